@@ -1,0 +1,28 @@
+// The benchmark behind `hashweave bench` and the hashweave-bench program.
+#pragma once
+
+#include <functional>
+
+#include "hashweave/hashweave.hpp"
+
+namespace hashweave::bench {
+
+struct Options {
+  std::vector<std::string> devices;     // all if empty; "reference" is always added
+  std::vector<std::string> operations;  // all if empty
+  std::string group = kDefaultGroup;    // a weak one is allowed here
+  std::size_t blocks = 128, symbols = 512;
+  /// Generations in one call, or blocks for the hash. Zero lets the count grow until a call is long enough to time.
+  std::size_t count = 0;
+  /// The hash table is sized for so many blocks.
+  std::size_t table_blocks = 4096;
+  /// Each operation is repeated for about this long, and at least three times.
+  double seconds = 0.5;
+  /// Told how many measurements are done, of how many. It may throw to stop the run.
+  std::function<void(std::size_t, std::size_t)> progress;
+};
+
+/// Returns the report as JSON. Throws if a result that was timed is wrong.
+std::string run(const Options& options);
+
+}  // namespace hashweave::bench

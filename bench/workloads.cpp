@@ -1,0 +1,145 @@
+// Results are checked on the reference device through one random combination, which costs far less than redoing them.
+#include "bench/workloads.hpp"
+
+#include "system/crypto.hpp"
+
+namespace hashweave::bench {
+namespace {
+
+using linalg::matmul;
+using Maker = std::function<Workload(std::size_t)>;
+
+constexpr unsigned kCheckBits = 64;
+
+std::size_t symbol_bytes(const Group& group) { return (group.order().bits() - 1) / 8; }
+
+// Freivalds's test of left x right = product.
+bool is_product(const Array& left, const Array& right, const Array& product) {
+  const Device oracle("reference");
+  const Array probe = left.field().on(oracle).random({right.shape().back(), 1}, {}, kCheckBits);
+  return matmul(left.to(oracle), matmul(right.to(oracle), probe)) == matmul(product.to(oracle), probe);
+}
+
+Workload array_workload(std::size_t bytes, const std::function<Array()>& compute,
+                        const std::function<bool(const Array&)>& check) {
+  const auto result = std::make_shared<std::optional<Array>>();
+  return {bytes,
+          [=] {
+            result->reset();
+            *result = compute();
+          },
+          [=] { return *result && check(**result); }};
+}
+
+Maker products(const Options& options, const Group& group, Device device, std::optional<unsigned> left_bits) {
+  return [=](std::size_t count) {
+    const Array left = group.field(device).random({count, options.blocks, options.blocks}, {}, left_bits);
+    const Array right = group.field(device).random({count, options.blocks, options.symbols});
+    return array_workload(
+        right.size() * symbol_bytes(group), [=] { return matmul(left, right); },
+        [=](const Array& product) { return is_product(left, right, product); });
+  };
+}
+
+Maker inverses(const Options& options, const Group& group, Device device) {
+  return [=](std::size_t count) {
+    const Array matrices = group.field(device).random({count, options.blocks, options.blocks});
+    return array_workload(
+        matrices.size() * symbol_bytes(group), [=] { return linalg::inv(matrices); },
+        [=](const Array& inverse) {
+          const Array probe = group.field("reference").random({count, options.blocks, 1});
+          return matmul(matrices.to("reference"), matmul(inverse.to("reference"), probe)) == probe;
+        });
+  };
+}
+
+Maker decodings(const Options& options, const Group& group, Device device) {
+  return [=](std::size_t count) {
+    const Array coefficients = group.field(device).random({count, options.blocks, options.blocks});
+    const Array coded = group.field(device).random({count, options.blocks, options.symbols});
+    return array_workload(
+        coded.size() * symbol_bytes(group), [=] { return matmul(linalg::inv(coefficients), coded); },
+        [=](const Array& blocks) { return is_product(coefficients, blocks, coded); });
+  };
+}
+
+Maker hashes(const Options& options, const Group& group, Device device) {
+  const HomomorphicHash hash(group, options.symbols, {.device = device, .expected_blocks = options.table_blocks});
+  (void)hash(group.field(device).random({options.symbols}));  // builds the table
+  return [=](std::size_t count) {
+    const Array blocks = group.field(device).random({count, options.symbols}, {}, 8 * symbol_bytes(group));
+    return array_workload(
+        blocks.size() * symbol_bytes(group), [=] { return hash(blocks); },
+        [=](const Array& results) {
+          const HashOptions plain{.device = "reference", .table_bytes = 0};
+          const Array weights = group.field("reference").random({1, count}, {}, kCheckBits);
+          return HomomorphicHash(group, options.symbols, plain)(matmul(weights, blocks.to("reference"))) ==
+                 HomomorphicHash(group, results.values(), plain)(weights);
+        });
+  };
+}
+
+/// A published file and its packets as a relay sends them. Each run loads the manifest anew, as a receiver would,
+/// and so pays for checking that its hashes are in the group.
+struct Transfer {
+  Transfer(const Options& options, const Group& group, Device device, std::size_t generations)
+      : file(generations * options.blocks * options.symbols * symbol_bytes(group)) {
+    const Device sender = device.name() == "reference" ? Device("cpu") : device;
+    crypto::fill_random(file);
+    const Manifest published = publish(
+        Source::memory(file), {.group = group, .blocks = options.blocks, .symbols = options.symbols, .device = sender});
+    Recoder relay(published, {sender});
+    relay.add(Encoder(published, Source::memory(file), {sender}).packets({0, generations}));
+    packets = relay.packets({0, generations});
+    manifest = published.to_bytes();
+  }
+
+  [[nodiscard]] Manifest load() const { return Manifest::from_bytes(manifest, {.allow_weak = AllowWeak::kYes}); }
+
+  Bytes file, manifest;
+  Packets packets;
+};
+
+Maker verifications(const Options& options, const Group& group, Device device) {
+  return [=](std::size_t count) {
+    const auto transfer = std::make_shared<const Transfer>(options, group, device, count);
+    const auto verdicts = std::make_shared<std::vector<Verdict>>();
+    const auto check = [=] {
+      Bytes forged(transfer->packets[0].begin(), transfer->packets[0].end());
+      forged[forged.size() - group.order().bytes().size()] ^= 1;
+      return *verdicts == std::vector(transfer->packets.size(), Verdict::kAccepted) &&
+             verify(transfer->load(), std::array{ByteView(forged)}, device).front() == Verdict::kPolluted;
+    };
+    return Workload{transfer->file.size(), [=] { *verdicts = verify(transfer->load(), transfer->packets, device); },
+                    check};
+  };
+}
+
+Maker receptions(const Options& options, const Group& group, Device device) {
+  return [=](std::size_t count) {
+    const auto transfer = std::make_shared<const Transfer>(options, group, device, count);
+    const auto received = std::make_shared<Bytes>();
+    const auto run = [=] {
+      Decoder decoder(transfer->load(), device);
+      decoder.add(transfer->packets);
+      *received = decoder.read();
+    };
+    return Workload{transfer->file.size(), run, [=] { return *received == transfer->file; }};
+  };
+}
+
+}  // namespace
+
+const std::vector<Operation>& operations() {
+  static const std::vector<Operation> all{
+      {"encode", "generations", 256, [](const auto&... setting) { return products(setting..., kWordBits); }},
+      {"product", "generations", 256, [](const auto&... setting) { return products(setting..., std::nullopt); }},
+      {"inverse", "generations", 256, inverses},
+      {"decode", "generations", 256, decodings},
+      {"hash", "blocks", 4096, hashes},
+      {"verify", "generations", 16, verifications},
+      {"receive", "generations", 16, receptions}};
+  return all;
+}
+
+}  // namespace hashweave::bench

@@ -1,0 +1,209 @@
+#include "cuda/backend.hpp"
+
+#include <map>
+
+#include "cuda/product_plan.hpp"
+
+namespace hashweave::cuda {
+namespace {
+
+constexpr std::size_t kCopyPieceBytes = std::size_t{8} << 20;
+// Large enough for a piece's parallel passes to dwarf its serial ones, which overlap the next piece.
+constexpr std::size_t kComputePieceBytes = std::size_t{256} << 20;
+
+std::size_t number_bytes(const Natural& modulus) { return engine_words(modulus) * sizeof(Word); }
+
+/// Calls visit(lane, first, length) for runs of `count` things that each need `bytes` on the card.
+template <class Visit>
+void in_pieces(Job& job, std::size_t count, std::size_t bytes, std::size_t piece_bytes, const Visit& visit) {
+  const std::size_t fitting = job.piece_bytes(std::min(count * bytes, piece_bytes)) / bytes;
+  for_each_run(count, fitting, [&](std::size_t first, std::size_t length) { visit(job.next_lane(), first, length); });
+  job.finish();
+}
+
+// For one row of exponents: its copy, its result, and its bit columns.
+std::size_t row_bytes(const Natural& modulus, const Matrices& exponents) {
+  return exponents.columns * exponents.words * sizeof(Word) + (exponents.bits + 1) * number_bytes(modulus);
+}
+
+Matrices flat_words(const Matrices& view) {
+  return Matrices::dense(view.data, {1, 1, view.elements() * view.words}, kWordBits, view.place);
+}
+
+class Table final : public PowerTable {
+ public:
+  Table(Card& card, Natural modulus, SubsetTable table)
+      : card_(card), modulus_(std::move(modulus)), table_(std::move(table)) {}
+
+  void evaluate(const Matrices& exponents, const Matrices& out) const override {
+    Job job(card_);
+    in_pieces(job, out.rows, row_bytes(modulus_, exponents), kComputePieceBytes,
+              [&](Lane& lane, std::size_t first, std::size_t rows) {
+                table_.evaluate(*make_engine(lane, modulus_), lane.input(exponents.row_range(first, rows)),
+                                lane.output(out.row_range(first, rows)));
+              });
+  }
+  [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(work); }
+
+ private:
+  Card& card_;
+  Natural modulus_;
+  SubsetTable table_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(Card& card) : card_(card) {}
+
+  [[nodiscard]] std::string name() const override { return "cuda:" + std::to_string(card_.ordinal()); }
+  [[nodiscard]] std::string description() const override {
+    const cudaDeviceProp& card = card_.properties();
+    return std::string(card.name) + ", sm_" + std::to_string(10 * card.major + card.minor) + ", " +
+           std::to_string(card.multiProcessorCount) + " multiprocessors, " + std::to_string(card.totalGlobalMem >> 20) +
+           " MiB";
+  }
+
+  OwnedMatrices allocate(Extent extent, unsigned bits) override {
+    Job job(card_);
+    const std::shared_ptr<Word> memory = job.next_lane().allocate(extent.elements() * words_for(bits));
+    job.finish();
+    return {Matrices::dense(memory.get(), extent, bits, Place::kDevice), memory};
+  }
+
+  void copy(const Matrices& from, const Matrices& to) override {
+    const Matrices source = flat_words(from);
+    const Matrices target = flat_words(to);
+    Job job(card_);
+    for_each_run(source.columns, kCopyPieceBytes / sizeof(Word), [&](std::size_t first, std::size_t words) {
+      Lane& lane = job.next_lane();
+      if (source.place == target.place) {
+        check(cudaMemcpyAsync(target.data + first, source.data + first, words * sizeof(Word), cudaMemcpyDefault,
+                              lane.stream()),
+              "copying");
+      } else if (source.place == Place::kHost) {
+        lane.upload(source.column_range(first, words), target.column_range(first, words));
+      } else {
+        lane.download(source.column_range(first, words), target.column_range(first, words));
+      }
+    });
+    job.finish();
+  }
+
+  void gather(const Matrices& from, std::span<const std::uint64_t> positions, const Matrices& to) override {
+    Job job(card_);
+    Lane& lane = job.next_lane();
+    cuda::gather(lane, lane.input(from), lane.input(positions), lane.output(to));
+    job.finish();
+  }
+
+  void random_words(std::span<const std::uint64_t> seeds, const Matrices& out) override {
+    const Matrices rows = Matrices::dense(out.data, {1, seeds.size(), out.columns}, kWordBits, out.place);
+    Job job(card_);
+    in_pieces(job, seeds.size(), (out.columns + 2) * sizeof(Word), kCopyPieceBytes,
+              [&](Lane& lane, std::size_t first, std::size_t count) {
+                cuda::random_words(lane, lane.input(seeds.subspan(first, count)),
+                                   lane.output(rows.row_range(first, count)));
+              });
+  }
+
+  void product(const Natural& modulus, const Matrices& left, const Matrices& right, const Matrices& out,
+               bool accumulate) override {
+    Job job(card_);
+    products_.run(job, modulus, {left, right, out, accumulate});
+  }
+
+  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots) override {
+    const Matrices one = tableaus.matrices(0, 1);
+    const Matrices lists =
+        Matrices::dense(reinterpret_cast<Word*>(pivots.data()), {tableaus.count, 1, tableaus.rows}, kWordBits);
+    Job job(card_);
+    in_pieces(job, tableaus.count, staged_bytes(one) + elimination_scratch_bytes(modulus, one), 4 * kComputePieceBytes,
+              [&](Lane& lane, std::size_t first, std::size_t count) {
+                const Matrices list = lists.matrices(first, count);
+                cuda::eliminate(lane, modulus, lane.output(tableaus.matrices(first, count), true),
+                                reinterpret_cast<const std::int32_t*>(lane.input(list).data),
+                                reinterpret_cast<std::int32_t*>(lane.output(list).data));
+              });
+  }
+
+  void power(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+    const std::size_t bytes =
+        (power_scratch_numbers(exponents.bits) + 2) * number_bytes(modulus) + exponents.words * sizeof(Word);
+    Job job(card_);
+    in_pieces(job, out.count, bytes, 2 * kComputePieceBytes, [&](Lane& lane, std::size_t first, std::size_t count) {
+      run_powers(*make_engine(lane, modulus), lane.input(bases.matrices(first, count)),
+                 lane.input(exponents.matrices(first, count)), lane.output(out.matrices(first, count)));
+    });
+  }
+
+  void multi_power(const Natural& modulus, const Matrices& bases, const Matrices& exponents,
+                   const Matrices& out) override {
+    Job job(card_);
+    const std::size_t limit = job.piece_bytes(kComputePieceBytes);
+    const auto layout =
+        SubsetLayout::choose(bases.columns, engine_words(modulus), {out.rows, exponents.bits, limit / 2});
+    const std::size_t table_bytes = (layout.entries() + 2 * bases.columns) * number_bytes(modulus);
+    const std::size_t each_row = row_bytes(modulus, exponents);
+    // Rows too many for one piece build their table again in each, which is a small part of that much work.
+    for_each_run(out.rows, limit / 2 / each_row, [&](std::size_t first_row, std::size_t rows) {
+      in_pieces(job, out.count, table_bytes + rows * each_row, limit,
+                [&](Lane& lane, std::size_t first, std::size_t count) {
+                  const auto engine = make_engine(lane, modulus);
+                  SubsetTable(*engine, lane.input(bases.matrices(first, count)), layout)
+                      .evaluate(*engine, lane.input(exponents.matrices(first, count).row_range(first_row, rows)),
+                                lane.output(out.matrices(first, count).row_range(first_row, rows)));
+                });
+    });
+  }
+
+  std::unique_ptr<PowerTable> tabulate(const Natural& modulus, const Matrices& bases, const TableWork& work) override {
+    const auto layout = SubsetLayout::choose(bases.columns, engine_words(modulus), work);
+    if (layout.entries() * number_bytes(modulus) > work.max_bytes) return nullptr;
+    Job job(card_);
+    Lane& lane = job.next_lane();
+    SubsetTable table(*make_engine(lane, modulus), lane.input(bases), layout);
+    job.finish();
+    return std::make_unique<Table>(card_, modulus, std::move(table));
+  }
+
+  std::size_t default_table_bytes() override { return Job(card_).free_bytes() / 4; }
+
+ private:
+  Card& card_;
+  ProductPlanner products_;
+};
+
+Census take_census() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) return {{}, "no NVIDIA driver is installed"};
+    return {{}, std::string("the CUDA runtime says: ") + cudaGetErrorString(status)};
+  }
+  Census census{{}, "no GPU was found"};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    const cudaDeviceProp& card = Card::get(ordinal).properties();
+    if (card.major >= 8) census.usable.push_back(ordinal);
+    census.reason = std::string(card.name) + " is older than sm_80, the oldest supported";
+  }
+  if (!census.usable.empty()) census.reason.clear();
+  return census;
+}
+
+}  // namespace
+
+const Census& census() {
+  static const Census taken = take_census();
+  return taken;
+}
+
+Backend& backend(int ordinal) {
+  static std::mutex mutex;
+  static auto& backends = *new std::map<int, CudaBackend>;  // never destroyed: the runtime may be gone by then
+  const std::scoped_lock lock(mutex);
+  return backends.try_emplace(ordinal, Card::get(ordinal)).first->second;
+}
+
+}  // namespace hashweave::cuda

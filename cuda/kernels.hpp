@@ -1,0 +1,43 @@
+// The kernel families. Each call queues its work on a lane, and takes views in device memory.
+#pragma once
+
+#include "algebra/powers.hpp"
+#include "cuda/runtime.hpp"
+
+namespace hashweave::cuda {
+
+struct Product {
+  Matrices left, right, out;
+  bool accumulate;
+};
+
+/// The tensor-core kernels take moduli of up to this many bits, and add up this many terms in one launch.
+inline constexpr unsigned kTensorModulusBits = 257;
+inline constexpr std::size_t kTensorTerms = 128;
+/// By how many words they scale a modulus up (see symbols.cuh).
+inline unsigned tensor_word_offset(const Natural& modulus) { return (kTensorModulusBits - modulus.bits()) / kWordBits; }
+
+/// On byte planes, for left entries of at most 32 bits.
+void encode_product(Lane& lane, const Natural& modulus, const Product& product);
+
+/// On residues modulo 16-bit primes, for any entries. `tables` is a device copy of residue_tables(modulus).
+void residue_product(Lane& lane, const Natural& modulus, const Word* tables, const Product& product);
+std::vector<Word> residue_tables(const Natural& modulus);
+std::size_t residue_scratch_bytes(const Matrices& left);
+
+/// On Montgomery products, for any modulus and shape.
+void tiled_product(Lane& lane, const Natural& modulus, const Product& product);
+
+/// As Backend::eliminate, with the pivots read from one array and written to another.
+void eliminate(Lane& lane, const Natural& modulus, const Matrices& tableaus, const std::int32_t* pivots_before,
+               std::int32_t* pivots_after);
+std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& tableaus);
+
+/// The words from one number to the next in a ChainEngine for this modulus.
+unsigned engine_words(const Natural& modulus);
+std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Natural& modulus);
+
+void gather(Lane& lane, const Matrices& from, const std::uint64_t* positions, const Matrices& to);
+void random_words(Lane& lane, const std::uint64_t* seeds, const Matrices& out);
+
+}  // namespace hashweave::cuda

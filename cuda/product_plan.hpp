@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cuda/kernels.hpp"
+
+namespace hashweave::cuda {
+
+/// Picks a product's kernel, and cuts the product into pieces that overlap their copies and fit the card.
+class ProductPlanner {
+ public:
+  /// The views may be in either place. The job is finished on return.
+  void run(Job& job, const Natural& modulus, const Product& product);
+
+ private:
+  const Word* residue_constants(Job& job, const Natural& modulus);
+
+  Natural tables_modulus_;
+  std::shared_ptr<Word> tables_;
+};
+
+/// What a view takes on the card while it is staged there.
+inline std::size_t staged_bytes(const Matrices& view) { return view.place == Place::kHost ? view.bytes() : 0; }
+
+}  // namespace hashweave::cuda

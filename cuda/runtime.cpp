@@ -1,0 +1,219 @@
+#include "cuda/runtime.hpp"
+
+#include <map>
+#include <utility>
+
+#include "hashweave/error.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave::cuda {
+namespace {
+
+constexpr std::size_t kPinnedBlockWords = std::size_t{1} << 20;
+constexpr std::size_t kPinnedWordsKept = std::size_t{16} << 20;
+constexpr std::size_t kDefaultSharedBytes = std::size_t{48} << 10;
+constexpr std::size_t kBytesPerCopyTask = std::size_t{1} << 20;
+
+Extent distinct_extent(const Matrices& view) {
+  return {view.matrix_pitch == 0 ? 1 : view.count, view.rows, view.columns};
+}
+
+Matrices dense_like(const Matrices& view, const Word* data, Place place) {
+  const Matrices dense = Matrices::dense(data, distinct_extent(view), view.words * kWordBits, place).below(view.bits);
+  return view.matrix_pitch == 0 ? dense.repeated(view.count) : dense;
+}
+
+// One core cannot copy as fast as PCIe.
+void copy_on_host(const Matrices& from, const Matrices& to) {
+  const bool flat = from.is_dense() && to.is_dense();
+  const std::size_t run = flat ? kBytesPerCopyTask / sizeof(Word) : from.columns * from.words;
+  const std::size_t total = from.bytes() / sizeof(Word);
+  parallel_for(divide_up(total, run), run / 2, [&](std::size_t i) {
+    if (flat) {
+      std::copy_n(from.data + i * run, std::min(run, total - i * run), to.data + i * run);
+    } else {
+      std::copy_n(from.at(i / from.rows, i % from.rows), run, to.at(i / from.rows, i % from.rows));
+    }
+  });
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or the next caller of CUDA in this thread would be blamed
+  std::string message = std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status);
+  if (status == cudaErrorInitializationError) message += " (CUDA does not survive fork: start processes with spawn)";
+  throw DeviceError(message);
+}
+
+std::shared_ptr<Word> Lane::allocate(std::size_t words) {
+  if (words == 0) return {};
+  void* memory = nullptr;
+  check(cudaMallocFromPoolAsync(&memory, words * sizeof(Word), card_.pool_, stream()), "allocating device memory");
+  return {static_cast<Word*>(memory), [this](Word* freed) { card_.defer(cudaFreeAsync(freed, stream())); }};
+}
+
+Matrices Lane::temporary_like(const Matrices& view) {
+  return dense_like(view, temporaries_.emplace_back(allocate(view.bytes() / sizeof(Word))).get(), Place::kDevice);
+}
+
+Word* Lane::pinned(std::size_t words) {
+  words = round_up(words, 64);
+  auto block = std::ranges::find_if(pinned_, [&](const Pinned& pinned) { return pinned.words - pinned.used >= words; });
+  if (block == pinned_.end()) {
+    std::erase_if(pinned_, [](const Pinned& pinned) { return pinned.used == 0; });
+    const std::size_t size = round_up(words, kPinnedBlockWords);
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, size * sizeof(Word)), "allocating pinned memory");
+    const auto release = [this](Word* freed) { card_.defer(cudaFreeHost(freed)); };
+    block = pinned_.insert(pinned_.end(), {std::shared_ptr<Word>(static_cast<Word*>(memory), release), size, 0});
+  }
+  block->used += words;
+  return block->memory.get() + block->used - words;
+}
+
+void Lane::upload(const Matrices& host, const Matrices& device) {
+  const Matrices staged = dense_like(host, pinned(host.bytes() / sizeof(Word)), Place::kHost);
+  copy_on_host(host, staged);
+  check(cudaMemcpyAsync(device.data, staged.data, host.bytes(), cudaMemcpyHostToDevice, stream()),
+        "copying to the card");
+}
+
+void Lane::download(const Matrices& device, const Matrices& host) {
+  const Matrices staged = dense_like(host, pinned(host.bytes() / sizeof(Word)), Place::kHost);
+  check(cudaMemcpyAsync(staged.data, device.data, host.bytes(), cudaMemcpyDeviceToHost, stream()),
+        "copying from the card");
+  arrivals_.push_back({staged, host});
+}
+
+Matrices Lane::input(const Matrices& view) {
+  if (view.place == Place::kDevice) return view;
+  const Matrices copy = temporary_like(view);
+  upload(view, copy);
+  return copy;
+}
+
+Matrices Lane::output(const Matrices& view, bool read) {
+  if (view.place == Place::kDevice) return view;
+  return outputs_.emplace_back(read ? input(view) : temporary_like(view), view).from;
+}
+
+void Lane::start(const void* kernel, std::size_t blocks, unsigned threads, std::size_t shared_bytes, void** parameters,
+                 bool cooperative) {
+  if (blocks > INT32_MAX) throw DeviceError("the operation needs more thread blocks than one launch can have");
+  if (shared_bytes > kDefaultSharedBytes) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes)),
+          "reserving shared memory");
+  }
+  const auto launch = cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+  check(launch(kernel, dim3(blocks), dim3(threads), parameters, shared_bytes, stream()), "launching a kernel");
+}
+
+void Lane::begin() {
+  if (!stream_) {
+    cudaStream_t created = nullptr;
+    check(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), "creating a stream");
+    stream_.reset(created, [this](cudaStream_t stream) { card_.defer(cudaStreamDestroy(stream)); });
+  }
+  busy_ = true;
+}
+
+void Lane::send_outputs() {
+  for (const Transfer& transfer : std::exchange(outputs_, {})) download(transfer.from, transfer.to);
+  temporaries_.clear();
+}
+
+void Lane::finish() {
+  if (!busy_) return;
+  send_outputs();
+  check(cudaStreamSynchronize(stream()), "running kernels");
+  busy_ = false;
+  for (const Transfer& transfer : arrivals_) copy_on_host(transfer.from, transfer.to);
+  forget();
+}
+
+void Lane::forget() noexcept {
+  outputs_.clear();
+  arrivals_.clear();
+  temporaries_.clear();
+  if (std::exchange(busy_, false)) card_.defer(cudaStreamSynchronize(stream()));
+  for (Pinned& pinned : pinned_) pinned.used = 0;
+}
+
+Card::Card(int ordinal) : ordinal_(ordinal) {
+  check(cudaGetDeviceProperties(&properties_, ordinal), "reading the card's properties");
+}
+
+Card& Card::get(int ordinal) {
+  static std::mutex mutex;
+  static auto& cards = *new std::map<int, Card*>;
+  const std::scoped_lock lock(mutex);
+  Card*& card = cards[ordinal];
+  if (card == nullptr) card = new Card(ordinal);
+  return *card;
+}
+
+void Card::defer(cudaError_t status) noexcept {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  deferred_ = status;
+}
+
+Job::Job(Card& card) : card_(card), lock_(card.mutex_) {
+  check(card_.deferred_.exchange(cudaSuccess), "cleaning up after an earlier operation");
+  check(cudaGetDevice(&previous_device_), "finding the current card");
+  if (card_.pool_ == nullptr) {
+    // A pool of our own, so that keeping freed memory does not change the default pool for other libraries.
+    cudaMemPoolProps wanted{};
+    wanted.allocType = cudaMemAllocationTypePinned;
+    wanted.location = {cudaMemLocationTypeDevice, {card_.ordinal_}};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &wanted), "creating a memory pool");
+    card_.pool_ = pool;
+    std::uint64_t kept = card_.properties_.totalGlobalMem / 4;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "setting up the memory pool");
+  }
+  check(cudaSetDevice(card_.ordinal_), "selecting the card");
+}
+
+Job::~Job() {
+  for (Lane& lane : card_.lanes_) {
+    lane.forget();
+    std::erase_if(lane.pinned_, [](const Lane::Pinned& pinned) { return pinned.words > kPinnedWordsKept; });
+  }
+  if (previous_device_ != card_.ordinal_) card_.defer(cudaSetDevice(previous_device_));
+}
+
+Lane& Job::next_lane() {
+  for (Lane& lane : card_.lanes_) lane.send_outputs();
+  Lane& lane = card_.lanes_[turn_++ % card_.lanes_.size()];
+  lane.finish();
+  lane.begin();
+  return lane;
+}
+
+void Job::finish() {
+  for (Lane& lane : card_.lanes_) lane.send_outputs();
+  for (std::size_t i = 0; i < card_.lanes_.size(); ++i) card_.lanes_[(turn_ + i) % card_.lanes_.size()].finish();
+  turn_ = 0;
+}
+
+std::size_t Job::free_bytes() const {
+  std::size_t unclaimed = 0;
+  std::size_t total = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t used = 0;
+  check(cudaMemGetInfo(&unclaimed, &total), "asking for free memory");
+  check(cudaMemPoolGetAttribute(card_.pool_, cudaMemPoolAttrReservedMemCurrent, &reserved), "asking for free memory");
+  check(cudaMemPoolGetAttribute(card_.pool_, cudaMemPoolAttrUsedMemCurrent, &used), "asking for free memory");
+  return unclaimed + (reserved - std::min(used, reserved));
+}
+
+std::size_t Job::piece_bytes(std::size_t wanted) const {
+  // Asking costs more than a small operation does.
+  constexpr std::size_t kAlwaysThere = std::size_t{256} << 10;
+  return wanted <= kAlwaysThere ? wanted : std::min(wanted, free_bytes() / (2 * card_.lanes_.size()));
+}
+
+}  // namespace hashweave::cuda

@@ -1,0 +1,138 @@
+// Errors, streams, pooled device memory and pinned staging.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "algebra/matrices.hpp"
+
+namespace hashweave::cuda {
+
+/// Throws DeviceError, saying what was being done.
+void check(cudaError_t status, const char* doing);
+
+class Card;
+
+/// A stream and its staging memory. Work on different lanes overlaps.
+class Lane {
+ public:
+  explicit Lane(Card& card) : card_(card) {}
+
+  [[nodiscard]] Card& card() const { return card_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// Pooled device memory. Its last owner frees it in this lane's order, so any other lane must be done with it.
+  std::shared_ptr<Word> allocate(std::size_t words);
+  /// Pinned host memory, which is the lane's again at finish().
+  Word* pinned(std::size_t words);
+  /// The view itself if it is on the device; otherwise a copy that lives until finish().
+  Matrices input(const Matrices& view);
+  /// The same for results, which reach a host view at finish(). With `read`, the copy starts with the view's values.
+  Matrices output(const Matrices& view, bool read = false);
+  /// Copies between dense views, one of them in host memory.
+  void upload(const Matrices& host, const Matrices& device);
+  void download(const Matrices& device, const Matrices& host);
+
+  template <class Value>
+  const Value* input(std::span<const Value> values) {
+    const auto* words = reinterpret_cast<const Word*>(values.data());
+    const Matrices view = Matrices::dense(words, {1, 1, values.size_bytes() / sizeof(Word)}, kWordBits);
+    return reinterpret_cast<const Value*>(input(view).data);
+  }
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads, std::size_t shared_bytes,
+              std::type_identity_t<Parameters>... parameters) {
+    void* addresses[] = {&parameters...};
+    start(reinterpret_cast<const void*>(kernel), blocks, threads, shared_bytes, addresses, false);
+  }
+  /// All blocks must be resident at once, and may then synchronize.
+  template <class... Parameters>
+  void launch_together(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
+                       std::type_identity_t<Parameters>... parameters) {
+    void* addresses[] = {&parameters...};
+    start(reinterpret_cast<const void*>(kernel), blocks, threads, 0, addresses, true);
+  }
+
+ private:
+  friend class Job;
+  struct Pinned {
+    std::shared_ptr<Word> memory;
+    std::size_t words, used;
+  };
+  struct Transfer {
+    Matrices from, to;
+  };
+
+  void start(const void* kernel, std::size_t blocks, unsigned threads, std::size_t shared_bytes, void** parameters,
+             bool cooperative);
+  Matrices temporary_like(const Matrices& view);
+  void begin();
+  void send_outputs();
+  void finish();
+  void forget() noexcept;
+
+  Card& card_;
+  std::shared_ptr<CUstream_st> stream_;
+  bool busy_ = false;
+  std::vector<Pinned> pinned_;
+  std::vector<std::shared_ptr<Word>> temporaries_;
+  std::vector<Transfer> outputs_;   // device to host, not yet queued
+  std::vector<Transfer> arrivals_;  // pinned to host, once the stream is done
+};
+
+/// One GPU. It lives as long as the process, since arrays may be freed at any time up to exit.
+class Card {
+ public:
+  static Card& get(int ordinal);
+
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
+  [[nodiscard]] std::size_t multiprocessors() const { return properties_.multiProcessorCount; }
+  /// For calls made by destructors: the next job throws their error.
+  void defer(cudaError_t status) noexcept;
+
+ private:
+  friend class Job;
+  friend class Lane;
+  explicit Card(int ordinal);
+
+  int ordinal_;
+  cudaDeviceProp properties_{};
+  cudaMemPool_t pool_ = nullptr;
+  std::mutex mutex_;
+  std::atomic<cudaError_t> deferred_ = cudaSuccess;
+  // One lane uploads while the next computes and the third downloads.
+  std::array<Lane, 3> lanes_{Lane(*this), Lane(*this), Lane(*this)};
+};
+
+/// Holds a card for one operation, whose pieces take the lanes in turn. If it ends by an exception, queued work is
+/// waited for and its results are dropped.
+class Job {
+ public:
+  explicit Job(Card& card);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
+
+  /// Waits for that lane's last piece.
+  Lane& next_lane();
+  /// Waits for all pieces and delivers their results. More may follow.
+  void finish();
+
+  /// Counts what the pool holds unused.
+  [[nodiscard]] std::size_t free_bytes() const;
+  /// The most that one piece may allocate, up to `wanted`, with one on each lane.
+  [[nodiscard]] std::size_t piece_bytes(std::size_t wanted) const;
+
+ private:
+  Card& card_;
+  std::scoped_lock<std::mutex> lock_;
+  int previous_device_ = 0;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace hashweave::cuda

@@ -1,0 +1,145 @@
+#include "algebra/powers.hpp"
+
+#include "algebra/gmp.hpp"
+
+namespace hashweave {
+namespace {
+
+using chains::Grid;
+
+constexpr unsigned kMaxSubsetWindow = 20;
+constexpr unsigned kMaxPowerWindow = 6;
+
+void multiply_pairs(ChainEngine& engine, std::size_t items, const Grid& left, const Grid& right, const Grid& target) {
+  engine.run(chains::Pairs{{items, 1, engine.words(), target, engine.words()}, left, right});
+}
+
+Grid plain_one(const ChainEngine& engine) { return Grid::line(engine.constants(), 0); }
+Grid radix_squared(const ChainEngine& engine) { return Grid::line(engine.constants() + engine.words(), 0); }
+
+Grid rows_of(const Matrices& view) { return {view.data, view.row_pitch, view.rows, view.matrix_pitch}; }
+
+unsigned power_window(unsigned exponent_bits) {
+  const auto products = [&](unsigned window) { return (1U << window) + exponent_bits / window; };
+  unsigned window = 1;
+  while (window < kMaxPowerWindow && products(window + 1) < products(window)) ++window;
+  return window;
+}
+
+void join_by_horner(ChainEngine& engine, const Grid& factors, unsigned digits, unsigned window,
+                    const Matrices& exponents, const Matrices& out) {
+  engine.run(chains::Horner{
+      {out.count * out.rows, chains::Horner::steps_for(digits, window), engine.words(), rows_of(out), out.words},
+      factors,
+      engine.words(),
+      window,
+      digits,
+      engine.constants(),
+      rows_of(exponents),
+      exponents.words});
+}
+
+}  // namespace
+
+std::vector<Word> chain_constants(const Natural& modulus, unsigned radix_bits, unsigned words) {
+  std::vector<Word> constants(std::size_t{2} * words);
+  constants[0] = 1;
+  store(power_of_two(std::size_t{2} * radix_bits) % to_mpz(modulus), std::span(constants).subspan(words));
+  return constants;
+}
+
+void enter_montgomery_form(ChainEngine& engine, const Matrices& numbers, const Grid& target) {
+  const Grid source{numbers.data, numbers.words, numbers.columns, numbers.matrix_pitch};
+  engine.run(chains::Pairs{
+      {numbers.count * numbers.columns, 1, numbers.words, target, engine.words()}, source, radix_squared(engine)});
+}
+
+std::size_t power_scratch_numbers(unsigned exponent_bits) { return std::size_t{1} << power_window(exponent_bits); }
+
+void run_powers(ChainEngine& engine, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
+  const std::size_t words = engine.words();
+  const unsigned window = power_window(exponents.bits);
+  const std::size_t entries = std::size_t{1} << window;
+  const std::size_t pitch = entries * words;
+  const std::shared_ptr<Word> storage = engine.allocate(bases.count * entries, false);
+  Word* const table = storage.get();
+
+  multiply_pairs(engine, bases.count, radix_squared(engine), plain_one(engine), Grid::line(table, pitch));
+  enter_montgomery_form(engine, bases, Grid::line(table + words, pitch));
+  for (std::size_t known = 1; known + 1 < entries; known *= 2) {
+    const std::size_t fresh = std::min(known, entries - 1 - known);
+    multiply_pairs(engine, bases.count * fresh, {table + words, words, fresh, pitch},
+                   {table + known * words, 0, fresh, pitch}, {table + (known + 1) * words, words, fresh, pitch});
+  }
+  join_by_horner(engine, Grid::line(table, pitch), divide_up(exponents.bits, window), window, exponents, out);
+}
+
+SubsetLayout SubsetLayout::choose(std::size_t bases, unsigned entry_words, const TableWork& work) {
+  const auto products = [&](const SubsetLayout& layout) {
+    return static_cast<double>(layout.entries()) +
+           static_cast<double>(layout.groups()) * work.exponent_bits * static_cast<double>(work.rows);
+  };
+  SubsetLayout best{bases, 1};
+  for (unsigned window = 2; window <= kMaxSubsetWindow; ++window) {
+    const SubsetLayout layout{bases, window};
+    const bool fits = layout.entries() * entry_words * sizeof(Word) <= work.max_bytes;
+    if (fits && products(layout) < products(best)) best = layout;
+  }
+  return best;
+}
+
+SubsetTable::SubsetTable(ChainEngine& engine, const Matrices& bases, SubsetLayout layout)
+    : layout_(layout), entry_words_(engine.words()), entries_(engine.allocate(bases.count * layout.entries(), false)) {
+  const std::size_t words = entry_words_;
+  const std::size_t groups = bases.count * layout.groups();
+  const std::size_t group_pitch = words << layout.window;
+  const std::size_t member_pitch = words * layout.window;
+  // A short last group is filled with zeros, whose subsets are never looked up.
+  const std::shared_ptr<Word> members = engine.allocate(groups * layout.window, true);
+  enter_montgomery_form(engine, bases, {members.get(), words, bases.columns, layout.groups() * member_pitch});
+
+  Word* const table = entries_.get();
+  multiply_pairs(engine, groups, radix_squared(engine), plain_one(engine), Grid::line(table, group_pitch));
+  for (unsigned member = 0; member < layout.window; ++member) {
+    const std::size_t known = std::size_t{1} << member;
+    multiply_pairs(engine, groups * known, {table, words, known, group_pitch},
+                   {members.get() + member * words, 0, known, member_pitch},
+                   {table + known * words, words, known, group_pitch});
+  }
+}
+
+void SubsetTable::evaluate(ChainEngine& engine, const Matrices& exponents, const Matrices& out) const {
+  const std::size_t words = entry_words_;
+  const std::size_t rows = exponents.count * exponents.rows;
+  const unsigned bits = exponents.bits;
+  const auto groups = static_cast<unsigned>(layout_.groups());
+  // Few rows cannot fill a device. Slicing the groups and joining the slices by a tree costs no more products.
+  const auto wanted_slices = std::clamp<std::size_t>(engine.width() / (rows * bits), 1, divide_up(groups, 2));
+  const unsigned slice_groups = divide_up(groups, wanted_slices);
+  const unsigned slices = divide_up(groups, slice_groups);
+
+  const std::shared_ptr<Word> storage = engine.allocate(rows * slices * bits, false);
+  Word* const columns = storage.get();
+  engine.run(chains::BitColumns{
+      {rows * slices * bits, slice_groups - 1, entry_words_, Grid::line(columns, words), entry_words_},
+      entries_.get(),
+      entry_words_,
+      layout_.window,
+      groups,
+      static_cast<unsigned>(layout_.bases),
+      bits,
+      slices,
+      rows_of(exponents),
+      exponents.words});
+
+  const std::size_t row_pitch = std::size_t{slices} * bits * words;
+  for (std::size_t left = slices; left > 1; left = divide_up(left, 2)) {
+    const std::size_t pairs = left / 2 * bits;
+    const Grid lower{columns, words, pairs, row_pitch};
+    multiply_pairs(engine, rows * pairs, lower, {columns + divide_up(left, 2) * bits * words, words, pairs, row_pitch},
+                   lower);
+  }
+  join_by_horner(engine, Grid::line(columns, row_pitch), bits, 1, Matrices{}, out);
+}
+
+}  // namespace hashweave

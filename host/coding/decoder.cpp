@@ -1,0 +1,111 @@
+#include "algebra/packing.hpp"
+#include "coding/receiver_state.hpp"
+#include "coding/source_blocks.hpp"
+#include "hashweave/error.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave {
+
+struct Decoder::Solving : State {
+  Solving(const Manifest& its_manifest, std::optional<Output> its_output, Device its_device)
+      : State(its_manifest, its_device), output(std::move(its_output)) {}
+
+  // A generation's packets are dropped only once its bytes are stored, so a failure here loses nothing.
+  void settle() override {
+    while (solved < filled.size()) {
+      const std::size_t blocks = layout.blocks_in(filled[solved]);
+      const std::size_t limit = kWorkingBytes / (blocks * (blocks * layout.symbol_bytes + layout.block_bytes()));
+      std::size_t count = 1;
+      while (solved + count < filled.size() && count < limit && layout.blocks_in(filled[solved + count]) == blocks)
+        ++count;
+      const auto generations = std::span(filled).subspan(solved, count);
+      const OwnedMatrices symbols = solve(generations, blocks);
+      std::vector<Bytes> plain(count);
+      parallel_for(count, blocks * layout.block_bytes(),
+                   [&](std::size_t i) { plain[i] = checked_bytes(generations[i], symbols.matrices(i, 1)); });
+      for (std::size_t i = 0; i < count; ++i, ++solved) {
+        if (output) {
+          output->write(layout.offset_of(generations[i]), plain[i]);
+        } else {
+          in_memory[generations[i]] = std::move(plain[i]);
+        }
+        held.erase(generations[i]);
+      }
+    }
+    if (complete || solved < layout.generations()) return;
+    if (output) output->commit();
+    complete = true;
+  }
+
+  [[nodiscard]] OwnedMatrices solve(std::span<const std::size_t> generations, std::size_t blocks) const {
+    const OwnedMatrices inverses = OwnedMatrices::on_host({generations.size(), blocks, blocks}, order.bits());
+    const OwnedMatrices payloads = OwnedMatrices::on_host({generations.size(), blocks, layout.symbols}, order.bits());
+    parallel_for(generations.size(), payloads.matrix_pitch, [&](std::size_t m) {
+      const Held& generation = held.at(generations[m]);
+      const Matrices received = rows_of(generation).column_range(coefficient_columns(layout), layout.symbols);
+      for (std::size_t i = 0; i < blocks; ++i) {
+        const std::size_t pivot = generation.echelon.pivots[i];
+        std::copy_n(&generation.echelon.tableau[i * inverses.row_pitch], inverses.row_pitch, inverses.at(m, pivot));
+        std::ranges::copy(received.row(0, i), payloads.at(m, pivot));
+      }
+    });
+    OwnedMatrices symbols = OwnedMatrices::on_host(payloads, order.bits());
+    device.backend().product(order, inverses.below(max_bits(inverses.all_words(), inverses.words)), payloads, symbols,
+                             false);
+    return symbols;
+  }
+
+  [[nodiscard]] Bytes checked_bytes(std::size_t generation, const Matrices& symbols) const {
+    const std::size_t size = layout.bytes_in(generation);
+    Bytes bytes(symbols.rows * layout.block_bytes());
+    pack(symbols.data, symbols.words, bytes, layout.symbol_bytes);
+    const bool in_range = max_bits(symbols.all_words(), symbols.words) <= 8 * layout.symbol_bytes;
+    const bool padded = std::ranges::all_of(std::span(bytes).subspan(size), std::logical_not());
+    bytes.resize(size);
+    if (!in_range || !padded || crypto::sha256(bytes) != manifest.state().record.digests[generation]) {
+      throw ManifestError("the manifest contradicts itself: the verified packets of generation " +
+                          std::to_string(generation) + " do not decode to bytes with its digest");
+    }
+    return bytes;
+  }
+
+  std::optional<Output> output;
+  std::map<std::size_t, Bytes> in_memory;
+  std::size_t solved = 0;  // of `filled`
+  bool complete = false;
+};
+
+// An empty file is complete at once.
+Decoder::Decoder(const Manifest& manifest, Device device)
+    : Receiver(std::make_shared<Solving>(manifest, std::nullopt, device)) {
+  state().settle();
+}
+
+Decoder::Decoder(const Manifest& manifest, const Output& output, Device device)
+    : Receiver(std::make_shared<Solving>(manifest, output, device)) {
+  state().settle();
+}
+
+bool Decoder::complete() const {
+  const std::scoped_lock lock(state().mutex);
+  return static_cast<Solving&>(state()).complete;
+}
+
+Bytes Decoder::read() const {
+  auto& self = static_cast<Solving&>(state());
+  const std::scoped_lock lock(self.mutex);
+  if (self.output) throw InputError("this decoder writes to its output, so read the file there");
+  self.settle();
+  for (std::size_t generation = 0; !self.complete; ++generation) {
+    if (self.closed[generation]) continue;
+    throw InputError("the file is not complete: generation " + std::to_string(generation) + " has " +
+                     std::to_string(self.ranks[generation]) + " of the " +
+                     std::to_string(self.layout.blocks_in(generation)) + " packets that it needs");
+  }
+  Bytes file;
+  file.reserve(self.layout.size);
+  for (const auto& [generation, bytes] : self.in_memory) file.insert(file.end(), bytes.begin(), bytes.end());
+  return file;
+}
+
+}  // namespace hashweave

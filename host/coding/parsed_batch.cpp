@@ -1,0 +1,72 @@
+#include "coding/parsed_batch.hpp"
+
+#include "coding/source_blocks.hpp"
+#include "hashweave/coding.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave {
+
+ParsedBatch::ParsedBatch(const Manifest::State& manifest, std::span<const ByteView> packets,
+                         std::span<Verdict> verdicts)
+    : manifest_(manifest), verdicts_(verdicts) {
+  std::vector<std::pair<PacketHeader, std::size_t>> headers;
+  for (std::size_t i = 0; i < packets.size(); ++i) {
+    const std::optional<PacketHeader> header = PacketHeader::read(packets[i]);
+    verdicts[i] = Verdict::kMalformed;
+    if (!header || header->packet_bytes() != packets[i].size()) continue;
+    if (!manifest.codec.owns(*header)) {
+      verdicts[i] = Verdict::kForeign;
+    } else if (manifest.codec.is_consistent(*header)) {
+      headers.emplace_back(*header, i);
+    }
+  }
+  std::ranges::stable_sort(headers, {}, [](const auto& entry) { return entry.first.generation; });
+  for (const auto& [header, packet] : headers) {
+    generations_.push_back(header.generation);
+    packet_of_row_.push_back(packet);
+  }
+
+  const std::size_t blocks = coefficient_columns(manifest.layout);
+  matrix_ =
+      OwnedMatrices::on_host({1, headers.size(), blocks + manifest.layout.symbols}, manifest.group.order().bits());
+  parallel_for(headers.size(), matrix_.row_pitch, [&](std::size_t row) {
+    const std::span<Word> words = matrix_.row(0, row);
+    const std::size_t split = blocks * matrix_.words;
+    if (manifest.codec.read_body(headers[row].first, packets[packet_of_row_[row]], words.first(split),
+                                 words.subspan(split))) {
+      verdict(row) = Verdict::kAccepted;
+    } else {
+      std::ranges::fill(words, 0);  // the row still passes through products, with weight zero
+    }
+  });
+  for (std::size_t row = 0; row < headers.size(); ++row) {
+    if (verdict(row) == Verdict::kAccepted) rows_.push_back(row);
+  }
+}
+
+void ParsedBatch::verify(Device device, std::span<const std::size_t> rows) const {
+  const std::size_t blocks = coefficient_columns(manifest_.layout);
+  const PacketRows packets{matrix_.column_range(0, blocks), matrix_.column_range(blocks, manifest_.layout.symbols),
+                           generations_};
+  for (const std::size_t row : find_invalid(*manifest_.verifier, device, manifest_.group.order(), packets, rows)) {
+    verdict(row) = Verdict::kPolluted;
+  }
+}
+
+std::vector<Verdict> judge_in_batches(const Manifest& manifest, std::span<const ByteView> packets,
+                                      const std::function<void(const ParsedBatch&)>& judge) {
+  const Manifest::State& state = manifest.state();
+  const std::size_t row_bytes =
+      (coefficient_columns(state.layout) + state.layout.symbols) * state.group.order().words().size_bytes();
+  std::vector<Verdict> verdicts(packets.size());
+  for_each_run(packets.size(), kWorkingBytes / row_bytes, [&](std::size_t first, std::size_t count) {
+    judge(ParsedBatch(state, packets.subspan(first, count), std::span(verdicts).subspan(first, count)));
+  });
+  return verdicts;
+}
+
+std::vector<Verdict> verify(const Manifest& manifest, std::span<const ByteView> packets, Device device) {
+  return judge_in_batches(manifest, packets, [&](const ParsedBatch& batch) { batch.verify(device, batch.rows()); });
+}
+
+}  // namespace hashweave

@@ -1,0 +1,142 @@
+#include "cpu/backend.hpp"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "algebra/host_backend.hpp"
+#include "cpu/operations.hpp"
+#include "hashweave/device.hpp"
+#include "hashweave/error.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave::cpu {
+namespace {
+
+// The temporary numbers of one round of powers, for each thread.
+constexpr std::size_t kScratchBytesPerThread = std::size_t{4} << 20;
+constexpr std::size_t kMaxScratchBytes = std::size_t{128} << 20;
+
+// How many things of so many numbers each go into one round: whole vectors for every thread.
+std::size_t round_size(const ChainEngine& engine, std::size_t numbers_each) {
+  const std::size_t budget = std::min(kMaxScratchBytes, kScratchBytesPerThread * available_threads());
+  const std::size_t fitting = budget / (numbers_each * engine.words() * sizeof(Word));
+  return fitting >= engine.width() ? fitting / engine.width() * engine.width() : std::max<std::size_t>(fitting, 1);
+}
+
+void evaluate_in_rounds(ChainEngine& engine, const SubsetTable& table, const Matrices& exponents, const Matrices& out) {
+  const std::size_t step = round_size(engine, exponents.count * exponents.bits);
+  for (std::size_t first = 0; first < out.rows; first += step) {
+    const std::size_t rows = std::min(step, out.rows - first);
+    table.evaluate(engine, exponents.row_range(first, rows), out.row_range(first, rows));
+  }
+}
+
+class Table final : public PowerTable {
+ public:
+  Table(std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
+      : engine_(std::move(engine)), table_(*engine_, bases, layout) {}
+
+  void evaluate(const Matrices& exponents, const Matrices& out) const override {
+    evaluate_in_rounds(*engine_, table_, exponents, out);
+  }
+  [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(work); }
+
+ private:
+  std::unique_ptr<ChainEngine> engine_;
+  SubsetTable table_;
+};
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name") && line.find(": ") != std::string::npos) return line.substr(line.find(": ") + 2);
+  }
+  return "processor";
+}
+
+class CpuBackend final : public HostBackend {
+ public:
+  explicit CpuBackend(const Kernels& kernels) : kernels_(kernels) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string description() const override {
+    return processor_name() + ", " + kernels_.name + " kernels, " + std::to_string(num_threads()) +
+           (num_threads() == 1 ? " thread" : " threads");
+  }
+
+  void product(const Natural& modulus, const Matrices& left, const Matrices& right, const Matrices& out,
+               bool accumulate) override {
+    cpu::product(kernels_, modulus, left, right, out, accumulate);
+  }
+
+  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots) override {
+    cpu::eliminate(*this, modulus, tableaus, pivots);
+  }
+
+  void power(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+    const auto engine = make_engine(kernels_, modulus);
+    const std::size_t step = round_size(*engine, power_scratch_numbers(exponents.bits));
+    for (std::size_t first = 0; first < out.count; first += step) {
+      const std::size_t count = std::min(step, out.count - first);
+      run_powers(*engine, bases.matrices(first, count), exponents.matrices(first, count), out.matrices(first, count));
+    }
+  }
+
+  void multi_power(const Natural& modulus, const Matrices& bases, const Matrices& exponents,
+                   const Matrices& out) override {
+    const auto engine = make_engine(kernels_, modulus);
+    const auto layout =
+        SubsetLayout::choose(bases.columns, engine->words(), {out.rows, exponents.bits, kMaxScratchBytes / 2});
+    for_each_run(out.count, round_size(*engine, layout.entries()), [&](std::size_t first, std::size_t count) {
+      const SubsetTable table(*engine, bases.matrices(first, count), layout);
+      evaluate_in_rounds(*engine, table, exponents.matrices(first, count), out.matrices(first, count));
+    });
+  }
+
+  std::unique_ptr<PowerTable> tabulate(const Natural& modulus, const Matrices& bases, const TableWork& work) override {
+    auto engine = make_engine(kernels_, modulus);
+    const auto layout = SubsetLayout::choose(bases.columns, engine->words(), work);
+    if (layout.entries() * engine->words() * sizeof(Word) > work.max_bytes) return nullptr;
+    return std::make_unique<Table>(std::move(engine), bases, layout);
+  }
+
+ private:
+  const Kernels& kernels_;
+};
+
+const Kernels& chosen_kernels() {
+  const std::vector<const Kernels*> supported = supported_kernels();
+  const char* const wanted = std::getenv("HASHWEAVE_CPU");
+  if (wanted == nullptr || *wanted == '\0') return *supported.front();
+  std::string names;
+  for (const Kernels* kernels : supported) {
+    if (std::string_view(wanted) == kernels->name) return *kernels;
+    names += std::string(names.empty() ? "" : ", ") + kernels->name;
+  }
+  throw DeviceUnavailableError(std::string("HASHWEAVE_CPU is '") + wanted +
+                               "', but this processor runs only: " + names);
+}
+
+}  // namespace
+
+std::vector<const Kernels*> supported_kernels() {
+  std::vector<const Kernels*> supported;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512dq")) {
+    supported.push_back(&kIfmaKernels);
+  }
+  if (__builtin_cpu_supports("avx2")) supported.push_back(&kAvx2Kernels);
+#endif
+  supported.push_back(&kPortableKernels);
+  return supported;
+}
+
+std::unique_ptr<Backend> make_backend(const Kernels& kernels) { return std::make_unique<CpuBackend>(kernels); }
+
+Backend& backend() {
+  static CpuBackend instance(chosen_kernels());
+  return instance;
+}
+
+}  // namespace hashweave::cpu

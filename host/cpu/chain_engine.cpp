@@ -1,0 +1,110 @@
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "cpu/operations.hpp"
+#include "cpu/support.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave::cpu {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kNanosecondsPerTask = 100'000;
+
+class Engine final : public ChainEngine {
+ public:
+  Engine(const Kernels& kernels, const Natural& modulus)
+      : kernels_(kernels),
+        words_(round_up(words_for(modulus.bits()), 2)),
+        limbs_(to_limbs(to_mpz(modulus), kernels.power_bits,
+                        round_up(divide_up(modulus.bits() + 2, kernels.power_bits), kernels.limb_step))),
+        constants_(chain_constants(modulus, limbs_.size() * kernels.power_bits, words_)) {
+    const mpz_class limb_radix = power_of_two(kernels.power_bits);
+    const mpz_class negated_inverse = limb_radix - modular_inverse(to_mpz(modulus), limb_radix);
+    modulus_ = {static_cast<unsigned>(limbs_.size()), limbs_.data(), negated_inverse.get_ui()};
+  }
+
+  [[nodiscard]] unsigned words() const override { return words_; }
+  [[nodiscard]] std::size_t width() const override { return available_threads() * kernels_.lanes; }
+  [[nodiscard]] const Word* constants() const override { return constants_.data(); }
+
+  std::shared_ptr<Word> allocate(std::size_t numbers, bool zeroed) override {
+    // Tables are read at random, so small pages would miss the TLB at every entry.
+    const std::size_t bytes = numbers * words_ * sizeof(Word);
+    const std::size_t alignment = bytes >= 2 * kHugePage ? kHugePage : kScratchAlignment;
+    std::shared_ptr<Word> memory(static_cast<Word*>(std::aligned_alloc(alignment, round_up(bytes, alignment))),
+                                 std::free);
+    if (!memory) throw std::bad_alloc();
+    if (alignment == kHugePage) madvise(memory.get(), bytes, MADV_HUGEPAGE);
+    if (zeroed) std::fill_n(memory.get(), numbers * words_, 0);
+    return memory;
+  }
+
+  void run(const chains::Pairs& program) override { run_all(program); }
+  void run(const chains::BitColumns& program) override { run_all(program); }
+  void run(const chains::Horner& program) override { run_all(program); }
+
+ private:
+  template <class Program>
+  void run_all(const Program& program) const {
+    const std::size_t lanes = kernels_.lanes;
+    const std::size_t vector_nanoseconds = (program.steps + 1) * (limbs_.size() * limbs_.size() / 2 + 50);
+    const std::size_t task_items = divide_up(kNanosecondsPerTask, vector_nanoseconds) * lanes;
+    parallel_for(divide_up(program.items, task_items), task_items / lanes * vector_nanoseconds, [&](std::size_t task) {
+      const Scratch scratch(kernels_.chain_scratch(modulus_));
+      kernels_.chain_prepare(modulus_, scratch.get());
+      const std::size_t end = std::min(program.items, (task + 1) * task_items);
+      for (std::size_t first = task * task_items; first < end; first += lanes) {
+        run_lanes(program, first, std::min(lanes, end - first), scratch.get());
+      }
+    });
+  }
+
+  // Spare lanes repeat the first item.
+  template <class Program>
+  void run_lanes(const Program& program, std::size_t first, unsigned count, void* scratch) const {
+    std::array<typename Program::Cursor, kMaxLanes> cursors{};
+    std::array<const Word*, kMaxLanes> current{};
+    std::array<const Word*, kMaxLanes> upcoming{};
+    // Multipliers are found one step ahead, so that they arrive from memory during the product before theirs.
+    const auto look_ahead = [&] {
+      for (unsigned lane = 0; lane < count; ++lane) {
+        upcoming[lane] = program.next(cursors[lane]);
+        if (upcoming[lane] == nullptr) continue;
+        for (unsigned word = 0; word < words_; word += 16) __builtin_prefetch(upcoming[lane] + word, 0, 2);
+      }
+      std::fill(upcoming.begin() + count, upcoming.end(), upcoming[0]);
+    };
+
+    for (unsigned lane = 0; lane < count; ++lane) {
+      cursors[lane] = program.start(first + lane);
+      current[lane] = program.first(cursors[lane]);
+    }
+    std::fill(current.begin() + count, current.end(), current[0]);
+    if (program.steps > 0) look_ahead();
+    kernels_.chain_load(modulus_, scratch, current.data(), program.first_words);
+    for (unsigned step = 1; step <= program.steps; ++step) {
+      current = upcoming;
+      if (step < program.steps) look_ahead();
+      kernels_.chain_multiply(modulus_, scratch, current.data(), words_);
+    }
+    std::array<Word*, kMaxLanes> targets{};
+    for (unsigned lane = 0; lane < count; ++lane) targets[lane] = program.target.at(first + lane);
+    kernels_.chain_store(modulus_, scratch, targets.data(), program.target_words, count);
+  }
+
+  const Kernels& kernels_;
+  unsigned words_;
+  std::vector<std::uint64_t> limbs_;
+  std::vector<Word> constants_;
+  MontgomeryModulus modulus_{};
+};
+
+}  // namespace
+
+std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& modulus) {
+  return std::make_unique<Engine>(kernels, modulus);
+}
+
+}  // namespace hashweave::cpu

@@ -1,0 +1,73 @@
+// The leaf routines that are compiled once for each instruction set. They allocate nothing and share no inline code
+// with the rest of the library, so the linker cannot leak their instructions to a processor that lacks them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hashweave::cpu {
+
+using Word = std::uint32_t;
+
+inline constexpr unsigned kMaxLanes = 8;
+inline constexpr std::size_t kScratchAlignment = 64;
+/// The most terms that one ProductTask may add up.
+inline constexpr unsigned kMaxInnerBits = 8;
+
+struct Operand {
+  Word* data;
+  std::size_t row_pitch;
+  unsigned words, bits;
+};
+
+/// Barrett's constants for sums below 2^(modulus_bits + quotient_limbs * matrix_bits - 3), in limbs of matrix_bits.
+struct Barrett {
+  unsigned modulus_bits;
+  unsigned limbs;  // enough for twice the modulus
+  unsigned quotient_limbs;
+  const std::uint64_t* negated;     // 2^(limbs * matrix_bits) - modulus
+  const std::uint64_t* reciprocal;  // 2^(modulus_bits - 2 + quotient_limbs * matrix_bits) / modulus
+};
+
+struct ProductTask {
+  Operand left, right, out;
+  std::size_t rows, inner, columns;
+  bool accumulate;
+  Barrett barrett;
+};
+
+/// An odd modulus, in limbs of power_bits. Their count is a multiple of limb_step, and leaves two bits to spare.
+struct MontgomeryModulus {
+  unsigned limbs;
+  const std::uint64_t* modulus;
+  std::uint64_t negated_inverse;
+};
+
+struct Kernels {
+  const char* name;
+  unsigned lanes;
+  unsigned matrix_bits;
+  unsigned power_bits;
+  unsigned limb_step;
+
+  std::size_t (*product_scratch)(const ProductTask& task);
+  void (*product)(const ProductTask& task, void* scratch);
+
+  // `lanes` chains of Montgomery products, whose values stay in the scratch memory between calls.
+  std::size_t (*chain_scratch)(const MontgomeryModulus& modulus);
+  void (*chain_prepare)(const MontgomeryModulus& modulus, void* scratch);
+  void (*chain_load)(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
+  /// Squares if numbers[0] is null.
+  void (*chain_multiply)(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
+  /// Canonical residues, for the first `count` lanes.
+  void (*chain_store)(const MontgomeryModulus& modulus, void* scratch, Word* const* numbers, unsigned words,
+                      unsigned count);
+};
+
+extern const Kernels kPortableKernels;
+#ifdef __x86_64__
+extern const Kernels kAvx2Kernels;
+extern const Kernels kIfmaKernels;
+#endif
+
+}  // namespace hashweave::cpu

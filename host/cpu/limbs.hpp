@@ -1,0 +1,141 @@
+// Numbers in vertical form: limb i of several numbers side by side in one vector.
+//
+// An instruction set is a type with:
+//   kLanes, kBits           numbers to a vector, bits to a limb
+//   kSplit                  whether a product comes in two halves of kBits, as with IFMA, or whole
+//   Limb, Sum               vectors of limbs, and of column sums
+//   add_low(sum, a, b)      sum + a * b, or + its low half if kSplit
+//   add_high(sum, a, b)     sum + the high half of a * b, which belongs to the next column; sum alone if not kSplit
+//   broadcast(value)        the value in every lane
+//   broadcast_multiplier(p) the same from memory, for use only as a factor
+//   in_register(limb)       the limb, loaded once however often it is used
+#pragma once
+
+#include <cstring>
+
+#include "cpu/kernels.hpp"
+
+#define HASHWEAVE_UNROLLED _Pragma("GCC unroll 16")
+
+namespace hashweave::cpu {
+
+/// A count known at compile time. Code that takes `auto` counts unrolls for these and loops for plain integers.
+template <unsigned Value>
+struct Fixed {
+  [[gnu::always_inline]] constexpr operator unsigned() const { return Value; }  // NOLINT(google-explicit-constructor)
+};
+
+template <class Isa>
+struct Limbs {
+  using Limb = typename Isa::Limb;
+  using Sum = typename Isa::Sum;
+  static constexpr unsigned kBits = Isa::kBits;
+  static constexpr unsigned kLanes = Isa::kLanes;
+  static constexpr std::uint64_t kMask = (std::uint64_t{1} << kBits) - 1;
+
+  [[gnu::always_inline]] static Limb low(Sum sum) { return static_cast<Limb>(sum) & kMask; }
+
+  /// Carries through `count` column sums. Returns what is left above them.
+  [[gnu::always_inline]] static Sum normalize(const Sum* sums, Limb* limbs, auto count) {
+    Sum carry{};
+    for (unsigned i = 0; i < count; ++i) {
+      carry += sums[i];
+      limbs[i] = low(carry);
+      carry >>= kBits;
+    }
+    return carry;
+  }
+
+  /// Subtracts the modulus from the lanes that are not below it. `negated` is 2^(count * kBits) - modulus.
+  [[gnu::always_inline]] static void reduce_once(Limb* limbs, const Limb* negated, auto count) {
+    Limb carry{};
+    for (unsigned i = 0; i < count; ++i) carry = (carry + limbs[i] + negated[i]) >> kBits;
+    const Limb selected = Limb{} - carry;
+    carry = Limb{};
+    for (unsigned i = 0; i < count; ++i) {
+      carry += limbs[i] + (negated[i] & selected);
+      limbs[i] = carry & kMask;
+      carry >>= kBits;
+    }
+  }
+
+  /// The lowest `count` limbs of the numbers of `words` words at address(0) to address(kLanes - 1).
+  [[gnu::always_inline]] static void load(const auto& address, auto words, Limb* limbs, auto count) {
+    Limb current = load_pair(address, 0, words);
+    unsigned pair = 0;
+    unsigned used = 0;
+    for (unsigned i = 0; i < count; ++i) {
+      Limb limb = current >> used;
+      used += kBits;
+      if (used >= 64) {
+        current = load_pair(address, ++pair, words);
+        used -= 64;
+        limb |= current << (kBits - used);
+      }
+      limbs[i] = limb & kMask;
+    }
+  }
+
+  /// Writes `words` words for each of the first `lanes` numbers.
+  [[gnu::always_inline]] static void store(const Limb* limbs, auto count, const auto& address, auto words, auto lanes) {
+    for (unsigned word = 0; word < words; word += 2) {
+      unsigned limb = word * 32 / kBits;
+      Limb pair = limb < count ? limbs[limb] >> (word * 32 % kBits) : Limb{};
+      for (unsigned filled = kBits - word * 32 % kBits; filled < 64; filled += kBits) {
+        if (++limb < count) pair |= limbs[limb] << filled;
+      }
+      std::uint64_t values[kLanes];
+      std::memcpy(values, &pair, sizeof pair);
+      for (unsigned lane = 0; lane < lanes; ++lane) {
+        if (word + 1 < words) {
+          std::memcpy(address(lane) + word, &values[lane], 8);
+        } else {
+          address(lane)[word] = static_cast<Word>(values[lane]);
+        }
+      }
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] static Limb load_pair(const auto& address, unsigned pair, auto words) {
+    const unsigned word = 2 * pair;
+    if (word >= words) return Limb{};
+    if (word + 1 == words) return from_lanes([&](unsigned lane) -> std::uint64_t { return address(lane)[word]; });
+    return from_lanes([&](unsigned lane) {
+      std::uint64_t value = 0;
+      std::memcpy(&value, address(lane) + word, sizeof value);
+      return value;
+    });
+  }
+
+  [[gnu::always_inline]] static Limb from_lanes(const auto& value) {
+    if constexpr (kLanes == 1) {
+      return value(0);
+    } else if constexpr (kLanes == 4) {
+      return Limb{value(0), value(1), value(2), value(3)};
+    } else {
+      return Limb{value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)};
+    }
+  }
+};
+
+/// Hands out aligned pieces of scratch memory. With no memory it only adds up their sizes.
+template <class Isa>
+class Carver {
+ public:
+  explicit Carver(void* memory) : memory_(static_cast<char*>(memory)) {}
+
+  template <class Value>
+  Value* take(std::size_t count) {
+    char* const start = memory_ == nullptr ? nullptr : memory_ + used_;
+    used_ += (count * sizeof(Value) + kScratchAlignment - 1) / kScratchAlignment * kScratchAlignment;
+    return reinterpret_cast<Value*>(start);
+  }
+  [[nodiscard]] std::size_t used() const { return used_; }
+
+ private:
+  char* memory_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace hashweave::cpu

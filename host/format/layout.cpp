@@ -1,0 +1,37 @@
+#include "format/layout.hpp"
+
+#include "hashweave/error.hpp"
+#include "hashweave/hash.hpp"
+#include "hashweave/manifest.hpp"
+
+namespace hashweave {
+namespace {
+
+void check_range(const char* name, std::size_t value, std::size_t limit) {
+  if (value < 1 || value > limit) {
+    throw InputError(std::string(name) + " must be from 1 to " + std::to_string(limit) + ", not " +
+                     std::to_string(value));
+  }
+}
+
+}  // namespace
+
+void Layout::check_limits() const {
+  check_range("blocks", blocks, kMaxBlocks);
+  check_range("symbols", symbols, kMaxSymbols);
+  check_range("blocks x symbols", blocks * symbols, kMaxGenerationSymbols);
+  check_range("the bytes in a symbol", symbol_bytes, kMaxModulusBits / 8);
+  if (size > std::uint64_t{1} << 62 || size / generation_bytes() >= UINT32_MAX) {
+    throw InputError("a file of " + std::to_string(size) + " bytes needs over 2^32 generations of this shape");
+  }
+}
+
+void Layout::check_generations(std::size_t begin, std::size_t end) const {
+  if (begin <= end && end <= generations()) return;
+  const std::string wanted = begin + 1 == end
+                                 ? "generation " + std::to_string(begin)
+                                 : "generations from " + std::to_string(begin) + " up to " + std::to_string(end);
+  throw InputError("there is no " + wanted + ": the file has " + std::to_string(generations()) + ", numbered from 0");
+}
+
+}  // namespace hashweave

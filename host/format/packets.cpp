@@ -1,0 +1,32 @@
+#include "hashweave/packets.hpp"
+
+namespace hashweave {
+
+ByteView Packets::operator[](std::size_t index) const {
+  return bytes().first(ends_.at(index)).subspan(index == 0 ? 0 : ends_[index - 1]);
+}
+
+std::span<std::uint8_t> Packets::writable(std::size_t index) {
+  const ByteView packet = (*this)[index];
+  return std::span(bytes_).subspan(packet.data() - bytes_.data(), packet.size());
+}
+
+std::vector<ByteView> Packets::views() const {
+  std::vector<ByteView> all(size());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = (*this)[i];
+  return all;
+}
+
+void Packets::push_back(ByteView packet) {
+  bytes_.insert(bytes_.end(), packet.begin(), packet.end());
+  ends_.push_back(bytes_.size());
+}
+
+void Packets::grow(std::size_t size) {
+  bytes_.resize(bytes_.size() + size);
+  ends_.push_back(bytes_.size());
+}
+
+void Packets::reserve(std::size_t more_bytes) { bytes_.reserve(bytes_.size() + more_bytes); }
+
+}  // namespace hashweave

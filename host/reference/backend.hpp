@@ -1,0 +1,10 @@
+#pragma once
+
+#include "algebra/backend.hpp"
+
+namespace hashweave::reference {
+
+/// Textbook algorithms on GMP, on one thread: the oracle for the other backends, and the baseline for their speed.
+Backend& backend();
+
+}  // namespace hashweave::reference

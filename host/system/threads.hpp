@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace hashweave {
+
+/// Runs task(0) to task(count - 1) on up to num_threads() threads and rethrows the first failure. `nanoseconds` is a
+/// rough cost of one task: threads are started only for work that repays them, and end with the call, so fork is safe.
+/// Calls made inside a task run on its thread.
+void parallel_for(std::size_t count, std::size_t nanoseconds, const std::function<void(std::size_t)>& task);
+
+/// The threads that a parallel_for() called from here may use.
+std::size_t available_threads();
+
+}  // namespace hashweave

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "hashweave/packets.hpp"
+
+/// The classes here may be called from several threads; calls on one object take turns.
+namespace hashweave {
+
+/// The most that one call makes for each generation.
+inline constexpr std::size_t kMaxPacketsPerGeneration = std::size_t{1} << 20;
+
+struct CodingOptions {
+  Device device{};
+  /// Makes the coding coefficients repeatable. They come from the OS otherwise. Verification never uses it.
+  std::optional<std::uint64_t> seed{};
+};
+
+/// Makes packets from the published file.
+class Encoder {
+ public:
+  /// A systematic encoder sends each generation's blocks as they are, once, and random combinations after that.
+  enum class Mode : std::uint8_t { kRandom, kSystematic };
+
+  Encoder(const Manifest& manifest, const Source& source, const CodingOptions& options = {}, Mode mode = Mode::kRandom);
+
+  /// `count` new packets for each generation; by default, as many as it has blocks.
+  /// Throws InputError if the source is not what was published.
+  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {});
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// Checks every packet, with no state: kAccepted means valid, and none is kRedundant.
+std::vector<Verdict> verify(const Manifest& manifest, std::span<const ByteView> packets, Device device = {});
+inline std::vector<Verdict> verify(const Manifest& manifest, const Packets& packets, Device device = {}) {
+  return verify(manifest, packets.views(), device);
+}
+
+/// Verifies packets and keeps those that are new: what Recoder and Decoder share.
+class Receiver {
+ public:
+  /// One verdict a packet. A bad packet never throws; a bad manifest does.
+  std::vector<Verdict> add(std::span<const ByteView> packets);
+  std::vector<Verdict> add(const Packets& packets) { return add(packets.views()); }
+
+  [[nodiscard]] const Manifest& manifest() const;
+  /// The independent packets accepted for a generation.
+  [[nodiscard]] std::size_t rank(std::size_t generation) const;
+  /// The generations whose rank has become full since the last call.
+  std::vector<std::size_t> take_filled();
+
+ protected:
+  struct State;
+  explicit Receiver(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  [[nodiscard]] State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<State> state_;
+};
+
+/// A relay: mixes verified packets into new ones without decoding them.
+class Recoder : public Receiver {
+ public:
+  explicit Recoder(const Manifest& manifest, const CodingOptions& options = {});
+
+  /// `count` new packets for each generation; by default, as many as its rank. One with nothing held gives none.
+  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {});
+  /// Frees a generation for good: it gives no more packets, and those that arrive for it are kRedundant.
+  void release(std::size_t generation);
+
+ private:
+  struct Mixing;
+};
+
+/// Rebuilds the file, each generation as soon as its rank is full.
+class Decoder : public Receiver {
+ public:
+  /// Keeps the file in memory, for read().
+  explicit Decoder(const Manifest& manifest, Device device = {});
+  /// Writes each finished generation to `output`, and commits it with the last.
+  Decoder(const Manifest& manifest, const Output& output, Device device = {});
+
+  /// Whether every generation has been decoded, has matched its digest and has been stored.
+  [[nodiscard]] bool complete() const;
+  /// The file. Throws InputError if it is not complete, or went to an output.
+  [[nodiscard]] Bytes read() const;
+
+ private:
+  struct Solving;
+};
+
+}  // namespace hashweave

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hashweave {
+
+class Backend;
+
+/// Where arrays live and operations run: "cuda:N", "cpu" or "reference".
+class Device {
+ public:
+  /// The device named by HASHWEAVE_DEVICE, or else the first of devices().
+  Device();
+  /// "cuda" means the first usable GPU. Throws DeviceUnavailableError, with the reason.
+  Device(const std::string& name);  // NOLINT(google-explicit-constructor): a name stands for its device
+  Device(const char* name) : Device(std::string(name)) {}  // NOLINT(google-explicit-constructor)
+
+  [[nodiscard]] std::string name() const;
+  /// The hardware, and the code path chosen for it.
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+
+  bool operator==(const Device&) const = default;
+
+ private:
+  Backend* backend_;
+};
+
+/// The names of the usable devices, best first.
+std::vector<std::string> devices();
+
+/// Why no CUDA device is listed; empty if one is.
+std::string cuda_unavailable_reason();
+
+/// The threads used by the "cpu" device, and for parsing and digests. By default, one for each usable core.
+void set_num_threads(int count);
+int num_threads();
+
+}  // namespace hashweave

@@ -1,0 +1,99 @@
+// Additions and multiply-adds that pass a carry: PTX carry chains on a GPU, and the same arithmetic on the host.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define HASHWEAVE_INLINE __host__ __device__ __forceinline__
+#else
+#define HASHWEAVE_INLINE inline
+#endif
+
+#ifdef __CUDA_ARCH__
+#define HASHWEAVE_UNROLL _Pragma("unroll")
+#define HASHWEAVE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define HASHWEAVE_UNROLL
+#define HASHWEAVE_NO_UNROLL
+#endif
+
+namespace hashweave::device {
+
+using Word = std::uint32_t;
+
+/// One chain of word operations, each taking the carry of the one before; the first takes none.
+/// A GPU thread has one carry flag, so chains must not interleave, and loops over a chain must be unrolled.
+/// A chain either adds or subtracts throughout.
+class CarryChain {
+ public:
+  /// a + b + carry.
+  HASHWEAVE_INLINE Word add(Word a, Word b) {
+#ifdef __CUDA_ARCH__
+    if (start()) {
+      asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else {
+      asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    }
+    return a;
+#else
+    return keep_carry(std::uint64_t{a} + b + carry_);
+#endif
+  }
+
+  /// a - b - borrow.
+  HASHWEAVE_INLINE Word subtract(Word a, Word b) {
+#ifdef __CUDA_ARCH__
+    if (start()) {
+      asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else {
+      asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    }
+    return a;
+#else
+    return keep_carry(std::uint64_t{a} - b - carry_);
+#endif
+  }
+
+  /// (high, low) += a * b + carry. The halves stand side by side so that ptxas fuses them into one IMAD.WIDE.
+  HASHWEAVE_INLINE void multiply_add(Word& low, Word& high, Word a, Word b) {
+#ifdef __CUDA_ARCH__
+    if (start()) {
+      asm volatile("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.cc.u32 %1, %2, %3, %1;"
+                   : "+&r"(low), "+r"(high)
+                   : "r"(a), "r"(b));
+    } else {
+      asm volatile("madc.lo.cc.u32 %0, %2, %3, %0; madc.hi.cc.u32 %1, %2, %3, %1;"
+                   : "+&r"(low), "+r"(high)
+                   : "r"(a), "r"(b));
+    }
+#else
+    const std::uint64_t product = std::uint64_t{a} * b;
+    low = add(low, static_cast<Word>(product));
+    high = add(high, static_cast<Word>(product >> 32));
+#endif
+  }
+
+  /// Ends an adding chain: 0 or 1.
+  HASHWEAVE_INLINE Word carry() { return add(0, 0); }
+  /// Ends a subtracting chain: 0 or 1.
+  HASHWEAVE_INLINE Word borrow() { return subtract(0, 0) & 1; }
+
+ private:
+#ifdef __CUDA_ARCH__
+  // Known at compile time once the chain is unrolled.
+  HASHWEAVE_INLINE bool start() {
+    const bool first = carry_ == 0;
+    carry_ = 1;
+    return first;
+  }
+#else
+  Word keep_carry(std::uint64_t wide) {
+    carry_ = static_cast<Word>(wide >> 32) & 1;
+    return static_cast<Word>(wide);
+  }
+#endif
+
+  Word carry_ = 0;  // on a GPU: whether the flag holds this chain's carry
+};
+
+}  // namespace hashweave::device

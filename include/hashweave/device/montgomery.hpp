@@ -1,0 +1,129 @@
+// Montgomery multiplication, with the running product in registers and the multiplier streamed from memory.
+#pragma once
+
+#include "hashweave/device/number.hpp"
+
+namespace hashweave::device {
+
+/// An odd modulus below 2^(32 * Words). Pass it to a kernel by value, so that moduli and devices cannot clash.
+template <int Words>
+struct OddModulus {
+  Word words[Words];
+  Word negated_inverse;  // -1 / modulus mod 2^32
+
+  HASHWEAVE_INLINE static OddModulus from_words(const Word* words, int count) {
+    OddModulus result{};
+    for (int i = 0; i < count; ++i) result.words[i] = words[i];
+    // An odd number is its own inverse to 3 bits, and each Newton step doubles that.
+    Word inverse = words[0];
+    for (int step = 0; step < 4; ++step) inverse *= 2 - words[0] * inverse;
+    result.negated_inverse = 0 - inverse;
+    return result;
+  }
+};
+
+/// Arithmetic modulo an odd p < R = 2^(32 * kWords). p may fill its top word, or leave many words empty.
+/// Time depends on the data: not for secrets.
+template <class Team, int Limbs>
+class Montgomery {
+  static_assert(Limbs % 2 == 0, "limbs alternate between two accumulators");
+
+ public:
+  using Value = Number<Team, Limbs>;
+  static constexpr int kWords = Value::kWords;
+  using Modulus = OddModulus<kWords>;
+  /// The alignment, in words, of a multiplier in memory.
+  static constexpr int kAlignment = kWords % 4 == 0 ? 4 : 2;
+
+  HASHWEAVE_INLINE explicit Montgomery(const Modulus& modulus)
+      : modulus_(Value::load(modulus.words, kWords)), negated_inverse_(modulus.negated_inverse) {}
+
+  /// a * b / R mod p, for any a, b < R. The result is below R; it is below 2p if a or b is below p.
+  /// Every lane reads all kWords words of `b`.
+  [[nodiscard]] HASHWEAVE_INLINE Value multiply(const Value& a, const Word* b) const {
+    Sums sums{};
+    HASHWEAVE_NO_UNROLL
+    for (int first = 0; first < kWords; first += kRowsAtOnce) {
+      const Rows rows = *reinterpret_cast<const Rows*>(b + first);
+      HASHWEAVE_UNROLL
+      for (int row = 0; row < kRowsAtOnce; ++row) sums = add_row(sums, a, rows.words[row]);
+    }
+    Value result;
+    CarryChain chain;
+    HASHWEAVE_UNROLL
+    for (int i = 0; i < Limbs; ++i) result.limb[i] = chain.add(sums.even[i], i == 0 ? sums.stray : sums.odd[i - 1]);
+    const Word overflow = chain.add(sums.even[Limbs], sums.odd[Limbs - 1]);
+    // The whole sum is below R + p, so one subtraction brings it below R.
+    result.subtract(modulus_, result.absorb(overflow));
+    return result;
+  }
+
+  /// a - p if a >= p, else a: the canonical residue of any a < 2p.
+  [[nodiscard]] HASHWEAVE_INLINE Value reduce(Value a) const { return subtract(a, modulus_); }
+
+  /// a + b mod p, for a, b < p.
+  [[nodiscard]] HASHWEAVE_INLINE Value add(Value a, const Value& b) const {
+    const bool carry = a.add(b);
+    const bool borrow = a.subtract(modulus_);
+    a.add(modulus_, borrow && !carry);
+    return a;
+  }
+
+  /// a - b mod p, for a, b < p.
+  [[nodiscard]] HASHWEAVE_INLINE Value subtract(Value a, const Value& b) const {
+    a.add(modulus_, a.subtract(b));
+    return a;
+  }
+
+ private:
+  // With fewer than 8 rows to a loop pass, ptxas adds register moves on the multiply unit.
+  static constexpr int kRowsAtOnce = kWords % 8 == 0 ? 8 : kWords;
+  struct alignas(4 * kAlignment) Rows {
+    Word words[kRowsAtOnce];
+  };
+
+  // A lane's running sum is stray + even + 2^32 * odd. A product of an even limb lands on an aligned pair of `even`,
+  // and one of an odd limb on a pair of `odd`, so each is one 64-bit multiply-add. The last words count carries.
+  struct Sums {
+    Word even[Limbs + 1];
+    Word odd[Limbs + 1];
+    Word stray;
+  };
+
+  HASHWEAVE_INLINE static void add_products(CarryChain chain, Word (&sum)[Limbs + 1], const Word* limbs, Word factor) {
+    HASHWEAVE_UNROLL
+    for (int i = 0; i < Limbs; i += 2) chain.multiply_add(sum[i], sum[i + 1], limbs[i], factor);
+    sum[Limbs] = chain.add(sum[Limbs], 0);
+  }
+
+  // (sums + a * b + p * m) / 2^32, where m clears the lowest word. Dividing swaps the two accumulators' roles.
+  [[nodiscard]] HASHWEAVE_INLINE Sums add_row(Sums sums, const Value& a, Word b) const {
+    CarryChain from_stray;
+    sums.even[0] = from_stray.add(sums.even[0], sums.stray);
+    add_products(from_stray, sums.odd, a.limb + 1, b);
+    add_products({}, sums.even, a.limb, b);
+    const Word m = Team::from_lane(sums.even[0] * negated_inverse_, 0);
+    add_products({}, sums.odd, modulus_.limb + 1, m);
+    add_products({}, sums.even, modulus_.limb, m);
+
+    Sums shifted{};
+    shifted.stray = sums.even[1];
+    HASHWEAVE_UNROLL
+    for (int i = 0; i <= Limbs; ++i) shifted.even[i] = sums.odd[i];
+    HASHWEAVE_UNROLL
+    for (int i = 2; i <= Limbs; ++i) shifted.odd[i - 2] = sums.even[i];
+    if constexpr (Team::kLanes > 1) {
+      // The top lane wraps around to lane 0, whose lowest word is now zero.
+      const Word from_above = Team::from_lane(sums.even[0], Team::lane() + 1);
+      CarryChain chain;
+      shifted.odd[Limbs - 2] = chain.add(shifted.odd[Limbs - 2], from_above);
+      shifted.odd[Limbs - 1] = chain.carry();
+    }
+    return shifted;
+  }
+
+  Value modulus_;
+  Word negated_inverse_;
+};
+
+}  // namespace hashweave::device

@@ -1,0 +1,126 @@
+// Conformance: Backend::eliminate, against its contract, in GMP's arithmetic.
+#include "algebra/substitution.hpp"
+#include "support.hpp"
+
+namespace hashweave::testing {
+namespace {
+
+using Pivots = std::vector<std::int32_t>;
+
+class Elimination : public ::testing::TestWithParam<std::string> {
+ protected:
+  // Forward elimination alone: each row's first nonzero column once those before it are taken out.
+  static Pivots expected_pivots(const Matrices& original, std::size_t m, const mpz_class& q) {
+    Pivots pivots;
+    std::vector<std::vector<mpz_class>> rows;
+    for (std::size_t r = 0; r < original.rows; ++r) {
+      std::vector<mpz_class> row;
+      for (std::size_t c = 0; c < original.columns; ++c) row.push_back(entry(original, m, r, c));
+      for (std::size_t i = 0; i < r; ++i) {
+        if (pivots[i] == kNoPivot) continue;
+        const mpz_class factor = (q - row[pivots[i]]) * modular_inverse(rows[i][pivots[i]], q) % q;
+        for (std::size_t c = 0; c < row.size(); ++c) row[c] = (row[c] + factor * rows[i][c]) % q;
+      }
+      const auto first = std::ranges::find_if(row, [](const mpz_class& value) { return value != 0; });
+      pivots.push_back(first == row.end() ? kNoPivot : static_cast<std::int32_t>(first - row.begin()));
+      rows.push_back(row);
+    }
+    return pivots;
+  }
+
+  // For random unknowns, the tableau must give each row's unknown, or its value if it has no pivot.
+  void expect_solved(const mpz_class& q, const Matrices& original, const Matrices& tableaus, const Pivots& all_pivots) {
+    for (std::size_t m = 0; m < original.count; ++m) {
+      const auto span = std::span(all_pivots).subspan(m * original.rows, original.rows);
+      const Pivots pivots(span.begin(), span.end());
+      ASSERT_EQ(pivots, expected_pivots(original, m, q));
+      const auto dot = [&](const Matrices& view, std::size_t row, const std::vector<mpz_class>& vector) {
+        mpz_class sum = 0;
+        for (std::size_t c = 0; c < vector.size(); ++c) {
+          EXPECT_LT(entry(view, m, row, c), q);
+          sum += entry(view, m, row, c) * vector[c];
+        }
+        return mpz_class(sum % q);
+      };
+      for (int trial = 0; trial < (q < 1000 ? 20 : 1); ++trial) {
+        std::vector<mpz_class> unknowns(original.columns);
+        for (mpz_class& unknown : unknowns) unknown = numbers.uniform(q);
+        std::vector<mpz_class> exchanged = unknowns;
+        for (std::size_t r = 0; r < original.rows; ++r) {
+          if (pivots[r] != kNoPivot) exchanged[pivots[r]] = dot(original, r, unknowns);
+        }
+        for (std::size_t r = 0; r < original.rows; ++r) {
+          ASSERT_EQ(dot(tableaus, r, exchanged),
+                    pivots[r] == kNoPivot ? dot(original, r, unknowns) : unknowns[pivots[r]])
+              << "row " << r << " of matrix " << m << ", " << to_natural(q).bits() << " bits";
+        }
+      }
+    }
+  }
+
+  void expect_eliminates(const mpz_class& q, const Matrices& original) {
+    const OwnedMatrices tableaus = copy_of(original);
+    Pivots pivots(original.count * original.rows, kNoPivot);
+    backend_named(GetParam()).eliminate(to_natural(q), tableaus, pivots);
+    expect_solved(q, original, tableaus, pivots);
+  }
+
+  OwnedMatrices random(const mpz_class& q, Extent extent) { return numbers.matrices(extent, q, to_natural(q).bits()); }
+
+  Numbers numbers{2};
+  const mpz_class order = to_mpz(Group().order());
+};
+
+TEST_P(Elimination, RaggedShapes) {
+  for (const Extent extent : {Extent{1, 1, 1}, {1, 2, 2}, {2, 7, 3}, {3, 3, 7}, {1, 21, 21}, {1, 2, 150}, {70, 3, 3}}) {
+    expect_eliminates(order, random(order, extent));
+  }
+}
+
+// Zero pivots and dependent rows are common only in tiny fields.
+TEST_P(Elimination, TinyFields) {
+  for (const int q : {2, 3, 7}) {
+    for (const Extent extent : {Extent{40, 4, 4}, {3, 19, 11}, {2, 11, 19}}) expect_eliminates(q, random(q, extent));
+  }
+}
+
+TEST_P(Elimination, EveryWidth) {
+  const auto under = [](unsigned bits, int gap) { return mpz_class(power_of_two(bits) - gap); };
+  for (const mpz_class& q : {under(32, 5), under(61, 1), under(256, 189), under(320, 197), under(521, 1),
+                             under(1024, 105), under(1279, 1), under(2203, 1), under(3217, 1)}) {
+    ASSERT_NE(mpz_probab_prime_p(q.get_mpz_t(), 1), 0);
+    expect_eliminates(q, random(q, {2, 4, 5}));
+  }
+}
+
+TEST_P(Elimination, ShuffledUnitRowsWithRepeats) {
+  const OwnedMatrices rows = OwnedMatrices::zeros({2, 20, 13}, 257);
+  for (std::size_t i = 0; i < 40; ++i) {
+    if (i % 9 != 0) store(1, rows.element(0, i, numbers.uniform(13).get_ui()));
+  }
+  expect_eliminates(order, rows);
+}
+
+TEST_P(Elimination, ResumesWithNewRows) {
+  Backend& backend = backend_named(GetParam());
+  for (const mpz_class& q : {order, mpz_class(3)}) {
+    const OwnedMatrices original = random(q, {1, 14, 11});
+    const OwnedMatrices tableau = copy_of(original);
+    Pivots pivots(original.rows, kNoPivot);
+    std::size_t held = 0;
+    for (const std::size_t fresh : {3, 1, 6, 4}) {
+      substitute(backend, to_natural(q), tableau.row_range(0, held), std::span(pivots).first(held),
+                 tableau.row_range(held, fresh));
+      held += fresh;
+      backend.eliminate(to_natural(q), tableau.row_range(0, held), std::span(pivots).first(held));
+    }
+    expect_solved(q, original, tableau, pivots);
+  }
+}
+
+TEST_P(Elimination, FullSize) { expect_eliminates(order, random(order, {1, 128, 128})); }
+
+INSTANTIATE_TEST_SUITE_P(, Elimination, ::testing::ValuesIn(backend_names()), test_name);
+
+}  // namespace
+}  // namespace hashweave::testing

@@ -1,0 +1,136 @@
+// Conformance: Backend::product, against GMP.
+#include "support.hpp"
+
+namespace hashweave::testing {
+namespace {
+
+struct Case {
+  std::size_t count, rows, terms, columns;
+};
+
+class Product : public ::testing::TestWithParam<std::string> {
+ protected:
+  void expect_product(const mpz_class& q, const Matrices& left, const Matrices& right, bool accumulate = false) {
+    const Natural modulus = to_natural(q);
+    const OwnedMatrices before = numbers.matrices({left.count, left.rows, right.columns}, q, modulus.bits());
+    const OwnedMatrices out = copy_of(before);
+    backend_named(GetParam()).product(modulus, left, right, out, accumulate);
+    for (std::size_t m = 0; m < out.count; ++m) {
+      std::vector<mpz_class> b;
+      for (std::size_t i = 0; i < right.rows * right.columns; ++i)
+        b.push_back(entry(right, m, i / right.columns, i % right.columns));
+      for (std::size_t r = 0; r < out.rows; ++r) {
+        std::vector<mpz_class> sums(out.columns);
+        for (std::size_t k = 0; k < left.columns; ++k) {
+          const mpz_class a = entry(left, m, r, k);
+          for (std::size_t c = 0; c < out.columns; ++c)
+            mpz_addmul(sums[c].get_mpz_t(), a.get_mpz_t(), b[k * out.columns + c].get_mpz_t());
+        }
+        for (std::size_t c = 0; c < out.columns; ++c) {
+          ASSERT_EQ(entry(out, m, r, c), mpz_class((sums[c] + (accumulate ? entry(before, m, r, c) : 0)) % q))
+              << "at " << m << "," << r << "," << c << " of " << left.rows << "x" << left.columns << "x"
+              << right.columns << ", " << left.bits << " by " << modulus.bits() << " bits";
+        }
+      }
+    }
+  }
+
+  // With 32-bit and with full-width entries on the left.
+  void expect_both(const mpz_class& q, Case shape, bool accumulate = false) {
+    const unsigned bits = to_natural(q).bits();
+    const OwnedMatrices right = numbers.matrices({shape.count, shape.terms, shape.columns}, q, bits);
+    for (const unsigned left_bits : {std::min(bits, 32U), bits}) {
+      const mpz_class bound = std::min(q, power_of_two(left_bits));
+      expect_product(q, numbers.matrices({shape.count, shape.rows, shape.terms}, bound, left_bits), right, accumulate);
+    }
+  }
+
+  static OwnedMatrices filled(Extent extent, const mpz_class& value, unsigned bits) {
+    OwnedMatrices result = OwnedMatrices::on_host(extent, bits);
+    for (std::size_t i = 0; i < extent.elements(); ++i) store(value, result.element(0, 0, i));
+    return result;
+  }
+
+  Numbers numbers{1};
+  const mpz_class order = to_mpz(Group().order());
+};
+
+TEST_P(Product, RaggedShapes) {
+  for (const Case shape : {Case{1, 1, 1, 1},
+                           {3, 2, 3, 5},
+                           {1, 1, 128, 9},
+                           {2, 17, 33, 7},
+                           {1, 131, 20, 25},
+                           {1, 9, 129, 41},
+                           {1, 5, 300, 3},
+                           {2, 40, 5, 1}}) {
+    expect_both(order, shape);
+  }
+}
+
+TEST_P(Product, AddsToTheOutput) {
+  for (const Case shape : {Case{1, 2, 3, 5}, {2, 19, 140, 11}}) expect_both(order, shape, true);
+}
+
+TEST_P(Product, EveryModulusSizeUpToTheTensorLimit) {
+  expect_both(2, {1, 9, 21, 9});
+  for (const unsigned bits : {2, 8, 26, 32, 33, 52, 60, 64, 65, 127, 160, 224, 225, 226, 253, 255, 256, 257}) {
+    expect_both(prime_below(power_of_two(bits)), {1, 5, 19, 9});
+    expect_both(prime_above(power_of_two(bits - 1)), {1, 5, 19, 9}, true);
+  }
+}
+
+TEST_P(Product, WideModuli) {
+  // Nothing here needs a prime, and these sit at the edges of the compiled widths.
+  for (const unsigned bits : {258, 260, 320, 321, 521, 1024, 1025, 2048, 3072, 4096}) {
+    expect_both(power_of_two(bits) - 1, {1, 3, 7, 5}, true);
+    expect_both(power_of_two(bits - 1) + 1, {2, 1, 2, 9});
+  }
+  expect_both(power_of_two(521) - 1, {1, 11, 70, 18});
+}
+
+TEST_P(Product, LargestPossibleSums) {
+  for (const mpz_class& q :
+       {prime_below(power_of_two(257)), prime_above(power_of_two(256)), mpz_class(power_of_two(1040) - 1)}) {
+    const unsigned bits = to_natural(q).bits();
+    for (const std::size_t terms : {128, 256}) {
+      const OwnedMatrices right = filled({1, terms, 8}, q - 1, bits);
+      expect_product(q, filled({1, 4, terms}, q - 1, bits), right, true);
+      expect_product(q, filled({1, 4, terms}, UINT32_MAX, 32), right, true);
+    }
+  }
+}
+
+// Only a sum that is just past a multiple of the modulus needs the last subtraction, and random ones never are.
+TEST_P(Product, SumsAtMultiplesOfTheModulus) {
+  for (const mpz_class& q : {order, prime_above(power_of_two(256)), prime_below(power_of_two(256))}) {
+    const unsigned bits = to_natural(q).bits();
+    const OwnedMatrices right = numbers.matrices({1, 32, 12}, q, bits);
+    for (const unsigned left_bits : {32U, bits}) {
+      const OwnedMatrices left = numbers.matrices({1, 1, 32}, std::min(q, power_of_two(left_bits)), left_bits);
+      store(1, left.element(0, 0, 31));
+      for (std::size_t c = 0; c < right.columns; ++c) {
+        mpz_class sum = 0;
+        for (std::size_t k = 0; k < 31; ++k) sum += entry(left, 0, 0, k) * entry(right, 0, k, c);
+        store((2 * q - sum % q + c % 3 - 1) % q, right.element(0, 31, c));
+      }
+      expect_product(q, left, right);
+    }
+  }
+}
+
+TEST_P(Product, NarrowStridedAndRepeatedOperands) {
+  const OwnedMatrices source = numbers.matrices({3, 40, 30}, power_of_two(256), 256);
+  const OwnedMatrices weights = numbers.matrices({1, 20, 50}, power_of_two(129), 129);
+  const OwnedMatrices padded = numbers.matrices({3, 6, 33}, power_of_two(32), 257);
+  const Matrices right = source.row_range(2, 33).column_range(3, 17);
+  expect_product(order, weights.column_range(1, 33).row_range(1, 18).repeated(3), right);
+  expect_product(order, padded.below(32), right.repeated(3));
+}
+
+TEST_P(Product, FullSize) { expect_both(order, {1, 128, 128, 512}); }
+
+INSTANTIATE_TEST_SUITE_P(, Product, ::testing::ValuesIn(backend_names()), test_name);
+
+}  // namespace
+}  // namespace hashweave::testing
