@@ -49,8 +49,7 @@ struct Reader {
 };
 
 Writer write_identified_part(const ManifestRecord& record) {
-  Writer out;
-  out.raw(kMagic);
+  Writer out{{kMagic.begin(), kMagic.end()}};
   out.number<std::uint16_t>(kVersion);
   out.field<std::uint8_t>(record.scheme);
   out.field<std::uint8_t>(record.group);

@@ -1,0 +1,160 @@
+#include <deque>
+
+#include "bindings.hpp"
+
+namespace hashweave::python {
+namespace {
+
+using Count = std::optional<std::size_t>;
+using Seed = std::optional<std::uint64_t>;
+
+// Verdicts go back as one byte each.
+template <class Judge>
+py::bytes judged(py::handle packets, const Judge& judge) {
+  std::deque<Buffer> buffers;
+  std::vector<ByteView> views;
+  if (py::isinstance<Packets>(packets)) {
+    views = packets.cast<const Packets&>().views();
+  } else {
+    for (const py::handle packet : packets) views.push_back(buffers.emplace_back(packet).bytes());
+  }
+  const std::vector<Verdict> verdicts = without_gil([&] { return judge(views); });
+  return {reinterpret_cast<const char*>(verdicts.data()), verdicts.size()};
+}
+
+// Paths arrive as the bytes that os.fsencode gives.
+void bind_files(py::module_& module) {
+  py::class_<Source>(module, "Source")
+      .def_static(
+          "file", [](const std::string& path) { return Source::file(path); }, WithoutGil())
+      .def_static("descriptor", &Source::descriptor)
+      .def_static("memory",
+                  [](py::handle bytes) {
+                    const auto buffer = std::make_shared<const Buffer>(bytes);
+                    return Source::memory(buffer->bytes(), buffer);
+                  })
+      .def_property_readonly("size", &Source::size);
+
+  py::class_<Output>(module, "Output")
+      .def_static(
+          "file", [](const std::string& path) { return Output::file(path); }, WithoutGil())
+      .def_static("descriptor", &Output::descriptor)
+      .def("append",
+           [](const Output& output, py::handle bytes) {
+             const Buffer buffer(bytes);
+             without_gil([&] { output.append(buffer.bytes()); });
+           })
+      .def("commit", &Output::commit, WithoutGil())
+      .def("discard", &Output::discard, WithoutGil());
+}
+
+void bind_manifest(py::module_& module) {
+  py::class_<Manifest>(module, "Manifest")
+      .def_static(
+          "load",
+          [](const Source& source, std::optional<Digest> id, std::optional<SigningKey> signer, bool allow_weak) {
+            return Manifest::load(source, {id, signer, AllowWeak{allow_weak}});
+          },
+          WithoutGil())
+      .def("to_bytes",
+           [](const Manifest& manifest) { return to_python(without_gil([&] { return manifest.to_bytes(); })); })
+      .def(
+          "save", [](const Manifest& manifest, const std::string& path) { manifest.save(path); }, WithoutGil())
+      .def("sign", &Manifest::sign, WithoutGil())
+      .def("validate", &Manifest::validate, WithoutGil())
+      .def("blocks_in", &Manifest::blocks_in)
+      .def_property_readonly("id", &Manifest::id)
+      .def_property_readonly("signer", &Manifest::signer)
+      .def_property_readonly("scheme", &Manifest::scheme)
+      .def_property_readonly("group", &Manifest::group, py::return_value_policy::copy)
+      .def_property_readonly("size", &Manifest::size)
+      .def_property_readonly("generations", &Manifest::generations)
+      .def_property_readonly("blocks", &Manifest::blocks)
+      .def_property_readonly("symbols", &Manifest::symbols)
+      .def_property_readonly("symbol_bytes", &Manifest::symbol_bytes);
+
+  module.def(
+      "publish",
+      [](const Source& source, const Group& group, const std::string& scheme, std::size_t blocks, std::size_t symbols,
+         Device device, const std::function<void(std::uint64_t)>& progress) {
+        return publish(source, {group, scheme, blocks, symbols, device, progress});
+      },
+      WithoutGil());
+}
+
+void bind_packets(py::module_& module) {
+  py::class_<Packets>(module, "Packets", py::buffer_protocol())
+      .def(py::init([](const py::iterable& items) {
+        Packets packets;
+        for (const py::handle item : items) packets.push_back(Buffer(item).bytes());
+        return packets;
+      }))
+      .def("__len__", &Packets::size)
+      .def("__getitem__", [](const Packets& packets, std::size_t index) { return to_python(packets[index]); })
+      .def_buffer(
+          [](const Packets& packets) { return py::buffer_info(packets.bytes().data(), std::ssize(packets.bytes())); });
+
+  py::class_<PacketScanner>(module, "PacketScanner")
+      .def(py::init<Manifest>())
+      .def(
+          "feed_from",
+          [](PacketScanner& scanner, const Source& source, std::uint64_t offset, std::size_t size) {
+            Bytes piece(size);
+            piece.resize(source.read(offset, piece));
+            return std::pair(scanner.feed(piece), piece.size());
+          },
+          WithoutGil())
+      .def("finish", &PacketScanner::finish, WithoutGil())
+      .def_property_readonly("foreign_packets", &PacketScanner::foreign_packets)
+      .def_property_readonly("skipped_bytes", &PacketScanner::skipped_bytes);
+}
+
+template <class Sender>
+Packets packets_of(Sender& sender, std::size_t begin, std::size_t end, Count count) {
+  return sender.packets({begin, end}, count);
+}
+
+void bind_coders(py::module_& module) {
+  py::class_<Encoder>(module, "Encoder")
+      .def(py::init([](const Manifest& manifest, const Source& source, Device device, Seed seed, bool systematic) {
+        return Encoder(manifest, source, {device, seed},
+                       systematic ? Encoder::Mode::kSystematic : Encoder::Mode::kRandom);
+      }))
+      .def("packets", &packets_of<Encoder>, WithoutGil());
+
+  module.def("verify", [](const Manifest& manifest, Device device, py::handle packets) {
+    return judged(packets, [&](const auto& views) { return verify(manifest, views, device); });
+  });
+
+  py::class_<Receiver>(module, "Receiver")
+      .def("add",
+           [](Receiver& receiver, py::handle packets) {
+             return judged(packets, [&](const auto& views) { return receiver.add(views); });
+           })
+      .def("rank", &Receiver::rank, WithoutGil())
+      .def("take_filled", &Receiver::take_filled, WithoutGil());
+
+  py::class_<Recoder, Receiver>(module, "Recoder")
+      .def(py::init(
+          [](const Manifest& manifest, Device device, Seed seed) { return Recoder(manifest, {device, seed}); }))
+      .def("packets", &packets_of<Recoder>, WithoutGil())
+      .def("release", &Recoder::release, WithoutGil());
+
+  py::class_<Decoder, Receiver>(module, "Decoder")
+      .def(py::init([](const Manifest& manifest, const std::optional<Output>& output, Device device) {
+        return output ? Decoder(manifest, *output, device) : Decoder(manifest, device);
+      }))
+      .def("complete", &Decoder::complete, WithoutGil())
+      .def("read", [](const Decoder& decoder) { return to_python(without_gil([&] { return decoder.read(); })); });
+}
+
+}  // namespace
+
+void bind_coding(py::module_& module) {
+  bind_files(module);
+  bind_manifest(module);
+  bind_packets(module);
+  bind_coders(module);
+}
+
+}  // namespace hashweave::python

@@ -1,0 +1,5 @@
+import sys
+
+from hashweave._cli import main
+
+sys.exit(main())

@@ -1,0 +1,71 @@
+"""Turns what users pass into what the extension takes, or says what is wrong with it."""
+
+import operator
+import os
+from typing import Any, TypeVar
+
+from hashweave import _native
+from hashweave._errors import InputError
+
+Path = str | os.PathLike[str]
+Buffer = bytes | bytearray | memoryview
+"""Or any other object with the buffer protocol."""
+Readable = Path | Buffer | _native.Source
+
+T = TypeVar("T")
+
+
+def natural(name: str, value: Any, bits: int | None = 63) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be an integer, not {type(value).__name__}") from None
+    if number < 0:
+        raise InputError(f"{name} must not be negative")
+    if bits is not None and number >> bits:
+        raise InputError(f"{name} must be below 2**{bits}")
+    return number
+
+
+def optional_natural(name: str, value: Any, bits: int = 63) -> int | None:
+    return None if value is None else natural(name, value, bits)
+
+
+def instance(name: str, value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def text(name: str, value: object) -> str:
+    """A name to look up. Undecodable bytes from a command line become escapes, and so an unknown name."""
+    return instance(name, value, str).encode(errors="backslashreplace").decode()
+
+
+def device(name: str | None) -> _native.Device:
+    return _native.Device(None if name is None else text("device", name))
+
+
+def contiguous(name: str, value: Any) -> Buffer:
+    try:
+        view = memoryview(value)
+    except TypeError:
+        raise InputError(f"{name} must be bytes or another buffer, not {type(value).__name__}") from None
+    return view if view.c_contiguous else view.tobytes()
+
+
+def path(value: Path) -> bytes:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"a path must be a str or a pathlib.Path, not {type(value).__name__}")
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise InputError("a path cannot hold a null character")
+    return encoded
+
+
+def source(value: Readable) -> _native.Source:
+    if isinstance(value, _native.Source):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return _native.Source.file(path(value))
+    return _native.Source.memory(contiguous("a source that is not a path", value))

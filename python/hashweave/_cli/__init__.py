@@ -1,0 +1,151 @@
+"""The `hashweave` command: its arguments, and how failures end."""
+
+import argparse
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NoReturn
+
+import hashweave as hw
+from hashweave import _native
+from hashweave._cli import coding, reports
+from hashweave._cli.demo import demo
+from hashweave._cli.terminal import say
+
+MAX_EXTRA_PERCENT = 10_000
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise hw.InputError(f"{message} (see '{self.prog} --help')")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 20 or int(text) >> 63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**63 - 1")
+    return int(text)
+
+
+def _amount(text: str, limit: int) -> Fraction:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= limit:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to {limit}")
+    return Fraction(str(value))
+
+
+def _percent(text: str) -> Fraction:
+    return _amount(text.removesuffix("%"), MAX_EXTRA_PERCENT)
+
+
+def _add_shape(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--group", default=_native.DEFAULT_GROUP, help="modp3072 (default), modp2048 or modp1024")
+    command.add_argument("--blocks", type=_count, default=128, metavar="N", help="in a generation (default 128)")
+    command.add_argument("--symbols", type=_count, default=512, metavar="M", help="in a block (default 512)")
+
+
+def _add_allow_weak(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--allow-weak", action="store_true", help="accept a group below 112-bit security")
+
+
+def _add_manifest(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-m", "--manifest", required=True)
+    command.add_argument("--id", metavar="HEX", help="refuse a manifest with any other id")
+    command.add_argument("--signer", metavar="HEX", help="refuse a manifest not signed with this Ed25519 public key")
+    _add_allow_weak(command)
+
+
+def _add_sending(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--output", required=True, metavar="PACKETS")
+    command.add_argument(
+        "--extra", type=_percent, default=Fraction(), metavar="PERCENT", help="more packets, against loss"
+    )
+    command.add_argument("--seed", type=_count, help="makes the coefficients repeatable")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="hashweave",
+        description="Network coding that cannot be polluted.",
+        epilog="A file named - is standard input or output.",
+    )
+    parser.add_argument("--version", action="version", version=f"hashweave {hw.__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def add(name: str, run: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=run.__doc__, description=run.__doc__, epilog=parser.epilog)
+        command.set_defaults(run=run)
+        command.add_argument("--device", help="cuda, cuda:N, cpu or reference (default: the best)")
+        command.add_argument("--threads", type=_count, metavar="N", help="default: one for each core")
+        return command
+
+    publish = add("publish", coding.publish)
+    publish.add_argument("file", metavar="FILE")
+    publish.add_argument("-o", "--output", required=True, metavar="MANIFEST")
+    publish.add_argument("--scheme", default="kfm")
+    _add_shape(publish)
+    _add_allow_weak(publish)
+
+    encode = add("encode", coding.encode)
+    encode.add_argument("file", metavar="FILE")
+    encode.add_argument("--systematic", action="store_true", help="send the blocks themselves first")
+    recode, verify, decode = add("recode", coding.recode), add("verify", coding.verify), add("decode", coding.decode)
+    for command in recode, verify, decode:
+        command.add_argument("packets", nargs="+", metavar="PACKETS")
+    for command in encode, recode, verify, decode:
+        _add_manifest(command)
+    for command in encode, recode:
+        _add_sending(command)
+    decode.add_argument("-o", "--output", required=True, metavar="FILE")
+
+    add("info", reports.info)
+    add("demo", demo).add_argument("file", nargs="?", metavar="FILE", help="default: random bytes")
+
+    bench = add("bench", reports.bench)
+    _add_shape(bench)
+    bench.add_argument("--json", metavar="FILE", help="also write the report here")
+    bench.add_argument(
+        "--operation",
+        action="append",
+        default=[],
+        help="encode, product, inverse, decode, hash, verify or receive; repeat for several (default: all)",
+    )
+    bench.add_argument("--count", type=_count, default=0, metavar="N", help="generations, or blocks to hash, in a call")
+    bench.add_argument("--table-blocks", type=_count, default=4096, metavar="N", help="size the hash table for so many")
+    bench.add_argument("--seconds", type=lambda text: _amount(text, 3600), default=0.5, help="spent on each figure")
+    return parser
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    return str(error).replace("allow_weak", "--allow-weak") if isinstance(error, hw.WeakGroupError) else str(error)
+
+
+def main() -> int:
+    # As exceptions, these signals remove an unfinished output on their way out.
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+    try:
+        arguments = _parser().parse_args()
+        if arguments.threads is not None:
+            hw.set_num_threads(arguments.threads)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        say("hashweave: interrupted")
+        return 128 + signal.SIGINT
+    except (ValueError, OSError, RuntimeError, MemoryError) as error:
+        say(f"hashweave: {_cause(error)}")
+        # What could not be written would fail again, noisily, at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 2

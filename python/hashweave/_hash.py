@@ -1,0 +1,104 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from hashweave import _arguments, _native
+from hashweave._arrays import GF, Array
+from hashweave._errors import InputError
+
+
+class Group:
+    """A group of prime order: "modp3072", "modp2048", or "modp1024" with `allow_weak`."""
+
+    def __init__(
+        self, name: str = _native.DEFAULT_GROUP, *, allow_weak: bool = False, device: str | None = None
+    ) -> None:
+        self._setup(_native.Group(_arguments.text("the group", name), bool(allow_weak)), device)
+
+    def _setup(self, group: _native.Group, device: str | None) -> None:
+        self._group = group
+        self._device = None if device is None else _arguments.device(device).name
+
+    @classmethod
+    def _wrap(cls, group: _native.Group, device: str | None = None) -> Group:
+        wrapped = cls.__new__(cls)
+        wrapped._setup(group, device)
+        return wrapped
+
+    @classmethod
+    def modp(cls, p: int, q: int, *, allow_weak: bool = False, device: str | None = None) -> Group:
+        """The subgroup of order q modulo p. Both must be prime, and q must divide p - 1."""
+        modulus, order = _arguments.natural("p", p, bits=None), _arguments.natural("q", q, bits=None)
+        return cls._wrap(_native.Group.modp(modulus, order, bool(allow_weak)), device)
+
+    @property
+    def name(self) -> str:
+        return self._group.name
+
+    @property
+    def modulus(self) -> int:
+        return self._group.modulus
+
+    @property
+    def order(self) -> int:
+        return self._group.order
+
+    @property
+    def field(self) -> GF:
+        """GF(order), whose elements are the symbols."""
+        return GF._wrap(self._group.field(_arguments.device(self._device)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Group) and (self.modulus, self.order) == (other.modulus, other.order)
+
+    def __hash__(self) -> int:
+        return hash(self.modulus)
+
+    def __repr__(self) -> str:
+        return f"<Group {self.name}: order of {self.order.bit_length()} bits, modulus of {self.modulus.bit_length()}>"
+
+
+class HomomorphicHash:
+    """H(block) = the product of generators[k] ** block[k].
+
+    Give `symbols` to use the group's own generators. With `generators`, whoever knows a relation among them can make
+    collisions. The table of powers is sized for `expected_blocks`, and grows by itself as more are hashed, up to
+    `table_bytes`. Without a `device`, each call runs on the one that holds its blocks.
+
+    >>> H = HomomorphicHash(Group.modp(23, 11, allow_weak=True), generators=[4, 9])
+    >>> H([[1, 2], [0, 0]]).tolist()
+    [2, 1]
+    """
+
+    def __init__(
+        self,
+        group: Group,
+        symbols: int | None = None,
+        *,
+        generators: Iterable[int] | None = None,
+        expected_blocks: int = 0,
+        table_bytes: int | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.group = _arguments.instance("the group", group, Group)
+        options = _native.HashOptions(
+            None if device is None else _arguments.device(device),
+            _arguments.natural("expected_blocks", expected_blocks),
+            _arguments.optional_natural("table_bytes", table_bytes),
+        )
+        if generators is None:
+            count = 512 if symbols is None else _arguments.natural("symbols", symbols)
+            self._hash = _native.HomomorphicHash.seeded(group._group, count, options)
+            return
+        given = [_arguments.natural("a generator", generator, bits=None) for generator in generators]
+        if symbols not in (None, len(given)):
+            raise InputError(f"there are {len(given)} generators for {symbols} symbols")
+        self._hash = _native.HomomorphicHash.given(group._group, given, options)
+
+    @property
+    def generators(self) -> list[int]:
+        return self._hash.generators
+
+    def __call__(self, blocks: object) -> Array:
+        """Hashes along the last dimension of an array in the group's field, or of anything that the field accepts."""
+        return Array(self._hash((blocks if isinstance(blocks, Array) else self.group.field(blocks))._array))

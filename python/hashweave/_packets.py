@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import overload
+
+from hashweave import _arguments, _native
+from hashweave._manifest import Manifest
+
+BATCH_BYTES = 32 << 20
+"""How much goes to the library in one call: enough to fill a GPU, and to spread the cost of a check thin."""
+
+
+class Packets(Sequence[bytes]):
+    """A batch of packets, each in wire form. `bytes(batch)` is the content of a packet file."""
+
+    def __init__(self, packets: Iterable[_arguments.Buffer] | _native.Packets = ()) -> None:
+        if not isinstance(packets, _native.Packets):
+            packets = _native.Packets(_arguments.contiguous("a packet", packet) for packet in packets)
+        self._packets: _native.Packets = packets
+
+    def __len__(self) -> int:
+        return len(self._packets)
+
+    @overload
+    def __getitem__(self, index: int) -> bytes: ...
+    @overload
+    def __getitem__(self, index: slice) -> Packets: ...
+    def __getitem__(self, index: int | slice) -> bytes | Packets:
+        chosen = range(len(self))[index]
+        return self._packets[chosen] if isinstance(chosen, int) else Packets(self._packets[i] for i in chosen)
+
+    def __add__(self, other: Iterable[_arguments.Buffer]) -> Packets:
+        return Packets(itertools.chain(self, other))
+
+    def __radd__(self, other: Iterable[_arguments.Buffer]) -> Packets:
+        return Packets(itertools.chain(other, self))
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._packets)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Packets) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} packets, {memoryview(self._packets).nbytes} bytes>"
+
+
+class PacketReader:
+    """Yields, in batches, the manifest's packets in a packet file or a buffer. They have not been verified.
+
+    Damage loses only the packets that it hit.
+    """
+
+    def __init__(self, manifest: Manifest, source: _arguments.Readable) -> None:
+        self._scanner = _native.PacketScanner(_arguments.instance("the manifest", manifest, Manifest)._manifest)
+        self._source = _arguments.source(source)
+        self.bytes_read = 0
+
+    def __iter__(self) -> Iterator[Packets]:
+        size = self._source.size
+        piece = BATCH_BYTES if size is None else min(BATCH_BYTES, size + 1)
+        count = piece
+        while count == piece:
+            packets, count = self._scanner.feed_from(self._source, self.bytes_read, piece)
+            self.bytes_read += count
+            if len(packets):
+                yield Packets(packets)
+        if len(packets := self._scanner.finish()):
+            yield Packets(packets)
+
+    @property
+    def foreign_packets(self) -> int:
+        """Packets of other files, which are passed over."""
+        return self._scanner.foreign_packets
+
+    @property
+    def skipped_bytes(self) -> int:
+        """Bytes in no packet that was yielded: junk, cut packets and foreign ones."""
+        return self._scanner.skipped_bytes
