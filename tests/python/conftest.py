@@ -1,0 +1,34 @@
+"""HASHWEAVE_TEST_DEVICES lists the devices to test, with commas; by default all are tested. `-k NAME` selects one."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+import hashweave as hw
+from support import Swarm, content_of, small_group
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("repeatable")
+
+_LISTED = os.environ.get("HASHWEAVE_TEST_DEVICES")
+
+
+@pytest.fixture(scope="session", params=[name.strip() for name in _LISTED.split(",")] if _LISTED else hw.devices())
+def device(request):
+    """The device's full name. One that is listed but absent raises here, so its tests fail rather than skip."""
+    return hw.GF(2, device=request.param).device
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _default_device():
+    """Tests that take no `device` use the CPU on every machine, in subprocesses too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HASHWEAVE_DEVICE", "cpu")
+        yield
+
+
+@pytest.fixture(scope="session")
+def swarm():
+    """Generations of 4, 4 and 2 blocks, of which the last is partly padding."""
+    return Swarm(content_of(9 * 160 + 7), small_group())

@@ -1,0 +1,228 @@
+"""The `hashweave` command, run as users run it."""
+
+import contextlib
+import json
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import hashweave as hw
+import wire
+
+COMMAND = [sys.executable, "-m", "hashweave"]
+WEAK = "-m manifest --allow-weak"
+TINY_BENCH = "bench --blocks 8 --symbols 16 --group modp1024 --count 1 --table-blocks 1 --seconds 0"
+
+
+def run(line, status=0, **options):
+    options = {"input": b"", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    result = subprocess.run(COMMAND + line.split(" "), check=False, **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def snapshot():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def assert_fails(line, cause, status=2, **options):
+    """With one line that names the cause, and with every file as it was."""
+    before = snapshot()
+    result = run(line, status, **options)
+    assert re.fullmatch(f"hashweave: .*{cause}.*\n", result.stderr.decode())
+    assert (result.stdout, snapshot()) == (b"", before)
+
+
+@pytest.fixture(autouse=True)
+def packets(swarm, tmp_path, monkeypatch):
+    """Runs each test in a folder that holds a file, its manifest, and these packets."""
+    monkeypatch.chdir(tmp_path)
+    batch = swarm.encoder(seed=1).packets()
+    for name, content in ("file", swarm.content), ("manifest", swarm.manifest), ("packets", batch):
+        Path(name).write_bytes(bytes(content))
+    return batch
+
+
+def test_whole_chain_under_attack(swarm, device):
+    common = f"--allow-weak --device {device}"
+    Path("file").write_bytes(swarm.content[:150])
+    printed = run(f"publish file -o manifest --group modp1024 --blocks 2 --symbols 2 {common}").stdout.decode()
+    assert printed == wire.Manifest.parse(Path("manifest").read_bytes()).id.hex() + "\n"
+    common += f" -m manifest --id {printed.strip()}"
+    run(f"encode file -o hop0 {common}")
+    for hop in range(2):
+        forged = bytearray(wire.split_packets(Path(f"hop{hop}").read_bytes())[0])
+        forged[-33] ^= 1
+        Path("forged").write_bytes(forged)
+        assert b"3 accepted, 1 polluted" in run(f"recode forged hop{hop} -o hop{hop + 1} {common}").stderr
+    assert run(f"verify hop2 {common}").stdout == b"3 packets: 3 accepted\n"
+    run(f"decode hop2 -o out {common}")
+    assert Path("out").read_bytes() == swarm.content[:150]
+
+
+@pytest.mark.parametrize("size", [0, 1000])
+def test_every_stage_works_in_a_pipe(swarm, size):
+    data = content = swarm.content[:size]
+    published = run("publish - -o - --group modp2048 --blocks 4 --symbols 5", input=content)
+    Path("manifest").write_bytes(published.stdout)
+    assert published.stderr.decode() == hw.Manifest.load("manifest").id + "\n"
+    for command in "encode", "recode", "decode":
+        result = run(f"{command} - -m manifest -o -", input=data)
+        assert result.stderr == b""
+        data = result.stdout
+    assert data == content
+
+
+@pytest.mark.parametrize(
+    ("command", "counts"),
+    [
+        ("encode file", [4, 4, 2]),
+        ("encode file --extra 1", [5, 5, 3]),
+        ("encode file --extra 50%", [6, 6, 3]),
+        ("recode part", [4, 1]),
+        ("recode part part --extra 100", [8, 2]),
+    ],
+)
+def test_extra_rounds_up_in_each_generation(swarm, packets, command, counts):
+    Path("part").write_bytes(bytes(packets[:5]))
+    written = wire.split_packets(run(f"{command} {WEAK} -o -").stdout)
+    assert Counter(swarm.codec.parse(packet).generation for packet in written) == dict(enumerate(counts))
+
+
+def test_seed_and_systematic_reach_the_encoder(swarm):
+    expected = swarm.encoder(seed=5, systematic=True).packets(0, 8)
+    assert run(f"encode file {WEAK} -o - --seed 5 --systematic --extra 100").stdout.startswith(bytes(expected))
+
+
+def test_verify_gives_status_1_for_a_forgery_or_junk(swarm, packets):
+    assert b"10 accepted, 1 polluted" in run(f"verify packets - {WEAK}", 1, input=swarm.forge(packets[0])).stdout
+    assert b"4 bytes skipped" in run(f"verify packets - {WEAK}", 1, input=b"junk").stdout
+
+
+def test_decode_drops_bad_packets_and_gives_status_1_if_too_few_are_left(swarm, packets):
+    damaged = bytes(packets[:-1]) + swarm.forge(packets[-1])
+    Path("out").write_bytes(b"old")
+    assert_fails(f"decode - {WEAK} -o out", "1 more needed.*1 polluted", status=1, input=damaged)
+    run(f"decode - packets {WEAK} -o out", input=damaged)
+    assert Path("out").read_bytes() == swarm.content
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("unknown", "invalid choice"),
+        ("encode file -o out", "required"),
+        ("publish absent -o out", "absent: No such file"),
+        ("publish two\nlines -o out", r"two\\nlines"),
+        ("publish . -o out", "directory"),
+        ("publish file -o absent/out", "No such file"),
+        ("publish file -o out --blocks 0", "blocks must be"),
+        ("publish file -o out --group modp1024", "--allow-weak"),
+        ("decode packets -m manifest -o out", "--allow-weak"),
+        ("decode manifest -m packets -o out", "packet file, not a manifest"),
+        (f"decode packets {WEAK} -o out --id {'0' * 64}", "not the pinned"),
+        (f"decode packets {WEAK} -o out --signer {'0' * 64}", "not signed"),
+        (f"decode - - {WEAK} -o out", "only once"),
+        (f"encode packets {WEAK} -o out", "not the file"),
+        (f"encode file {WEAK} -o out --extra nan", "not a number"),
+        (f"verify - {WEAK} --device abacus", "unknown device"),
+        ("bench --operation sort --json out", "unknown operation"),
+    ],
+)
+def test_other_errors_are_one_line_and_status_2(line, cause):
+    assert_fails(line, cause)
+
+
+@pytest.mark.parametrize(
+    ("command", "victim", "link"),
+    [
+        ("publish file", "file", None),
+        ("publish file", "file", os.symlink),
+        (f"encode file {WEAK}", "file", os.link),
+        (f"encode file {WEAK}", "manifest", None),
+        (f"recode packets {WEAK}", "packets", os.symlink),
+        (f"decode packets {WEAK}", "packets", None),
+        (f"decode packets {WEAK}", "manifest", os.link),
+    ],
+)
+def test_output_never_replaces_an_input(command, victim, link):
+    if link:
+        link(victim, "alias")
+    assert_fails(f"{command} -o {'alias' if link else victim}", "also an input")
+
+
+def test_failure_half_way_leaves_no_file(swarm):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    no_caches = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert_fails(f"decode packets {WEAK} -o out", "too large", preexec_fn=limit_file_size, env=no_caches)
+    Path("file").write_bytes(swarm.content[:-1] + bytes([swarm.content[-1] ^ 1]))
+    assert_fails(f"encode file {WEAK} -o out", "generation 2 has changed")
+
+
+def test_termination_leaves_no_file():
+    before = snapshot()
+    with subprocess.Popen(COMMAND + f"decode - {WEAK} -o out".split(), stdin=subprocess.PIPE) as process:
+        process.stdin.write(bytes(4 << 20))  # more than a pipe holds, so the command is now reading
+        process.stdin.flush()
+        assert snapshot() != before
+        process.terminate()
+    assert (process.returncode, snapshot()) == (128 + signal.SIGTERM, before)
+
+
+def test_progress_bar_only_on_a_terminal():
+    line = f"encode file {WEAK} -o out"
+    assert run(line).stderr == b""
+    screen, terminal = pty.openpty()
+    run(line, stderr=terminal)
+    assert b"is a terminal" in run(f"encode file {WEAK} -o -", 2, stdout=terminal).stderr
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):  # how a terminal ends
+        while piece := os.read(screen, 4096):
+            shown += piece
+    os.close(screen)
+    assert re.match(rb"\rencode +\[[#-]+\] +\d+%", shown)
+    assert shown.endswith(b"\r\x1b[K")
+
+
+def test_info_lists_the_devices(device):
+    lines = run(f"info --device {device}").stdout.decode().splitlines()
+    assert lines[0] == f"hashweave {hw.__version__}"
+    assert [line.split()[0] for line in lines[1 : 1 + len(hw.devices())]] == hw.devices()
+    assert [line.split()[0] for line in lines if line.endswith("(default)")] == [device]
+    if hw.devices()[0] == "cpu":
+        assert re.fullmatch("CUDA is unavailable: .+", lines[-1])
+
+
+def test_demo_catches_every_forgery():
+    shown = run("demo file").stdout.decode()
+    assert shown.count("caught 1 of 1 forged packet") == 3
+    assert "byte for byte" in shown
+
+
+def test_bench_writes_json():
+    table = run(f"{TINY_BENCH} --device cpu --json report").stdout.decode()
+    report = json.loads(Path("report").read_text())
+    assert (report["group"], report["blocks"], report["symbols"]) == ("modp1024", 8, 16)
+    rows = {(row["operation"], row["device"]): row for row in report["results"]}
+    for operation in "encode", "product", "inverse", "decode", "hash", "verify":
+        row, baseline = rows[operation, "cpu"], rows[operation, "reference"]
+        assert re.search(f"^{operation} +cpu", table, re.MULTILINE)
+        assert row["min_seconds"] <= row["median_seconds"] <= row["max_seconds"]
+        assert row["bytes_per_second"] == pytest.approx(row["bytes"] / row["median_seconds"], rel=1e-4)
+        assert row["times_reference"] == pytest.approx(row["bytes_per_second"] / baseline["bytes_per_second"], rel=1e-4)
+
+
+def test_bench_json_on_standard_output_stands_alone():
+    report = json.loads(run(f"{TINY_BENCH} --device reference --operation hash --json -").stdout)
+    assert [(row["operation"], row["device"]) for row in report["results"]] == [("hash", "reference")]
