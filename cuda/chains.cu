@@ -9,8 +9,12 @@ constexpr unsigned kThreads = 128;
 // Three warps for each of a multiprocessor's four schedulers keep the multiply unit busy.
 constexpr std::size_t kThreadsToFillAMultiprocessor = 384;
 
+// Told that it may use all the registers of so many blocks, ptxas adds fewer moves on the multiply unit.
 template <class Ring, class Program>
-__global__ void __launch_bounds__(kThreads)
+constexpr int kResidentBlocks = std::is_same_v<Program, chains::Horner> && Ring::Value::kLimbs > 24 ? 2 : 3;
+
+template <class Ring, class Program>
+__global__ void __launch_bounds__(kThreads, kResidentBlocks<Ring, Program>)
     chain_kernel(const __grid_constant__ typename Ring::Modulus modulus, const __grid_constant__ Program program) {
   using Value = typename Ring::Value;
   constexpr unsigned kTeams = kThreads / kLanesOf<Ring>;

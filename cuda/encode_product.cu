@@ -66,34 +66,33 @@ __device__ void load_coefficients(Coefficients& planes, const View& left, std::s
 __device__ void fetch_tile(Shared& shared, const Encoding& job, std::size_t matrix, std::size_t column) {
   const View& right = job.right;
   const unsigned target = shared_address(&shared.incoming[0][0][threadIdx.x]);
+  const TileRow tile(job.modulus, right, clamped_count(column, right.columns, kTileColumns));
+  const unsigned first_term = threadIdx.x / 8 * 4;
+  const Word* const start = right.at(matrix, first_term, column);
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const unsigned term = threadIdx.x / 8 * 4 + i;
-    const int columns = term < right.rows ? clamped_count(column, right.columns, kTileColumns) : 0;
-    const Word* const source = right.at(matrix, columns > 0 ? term : 0, column);
+  for (int pass = 0; pass < kSymbolWords; ++pass) {
+    const Word* source = start + tile.offset(pass);
 #pragma unroll
-    for (int pass = 0; pass < kSymbolWords; ++pass) {
-      const TileWord word(pass, job.modulus, right);
-      copy_word_async(target + (pass * 4 + i) * kThreads * sizeof(Word),
-                      source + (word.exists(columns) ? word.offset : 0), word.exists(columns));
+    for (int i = 0; i < 4; ++i, source += right.row_pitch) {
+      if (tile.has(pass) && first_term + i < right.rows)
+        copy_word_async(target + (pass * 4 + i) * kThreads * sizeof(Word), source);
     }
   }
 }
 
-__device__ void transpose_tile(Shared& shared, const Encoding& job) {
+__device__ void transpose_tile(Shared& shared) {
   const int quad = threadIdx.x / 8;
 #pragma unroll
   for (int pass = 0; pass < kSymbolWords; ++pass) {
-    const TileWord word(pass, job.modulus, job.right);
     Word words[4];
 #pragma unroll
     for (int i = 0; i < 4; ++i) words[i] = shared.incoming[pass][i][threadIdx.x];
     const uint2 low = byte_planes<0>(words);
     const uint2 high = byte_planes<1>(words);
     const Word planes[4] = {low.x, low.y, high.x, high.y};
+    auto& target = shared.planes[TileRow::word(pass)].bytes;
 #pragma unroll
-    for (int byte = 0; byte < 4; ++byte)
-      shared.planes[word.word].bytes[byte][quad / 4][word.column][quad % 4] = planes[byte];
+    for (int byte = 0; byte < 4; ++byte) target[byte][quad / 4][TileRow::column(pass)][quad % 4] = planes[byte];
   }
 }
 
@@ -164,6 +163,9 @@ __global__ void __launch_bounds__(kThreads, 1) encode_kernel(const __grid_consta
   const std::size_t first_column = std::size_t{blockIdx.x} % job.strips * job.strip_tiles * kTileColumns;
   const std::size_t end = first_column + clamped_count(first_column, job.out.columns, job.strip_tiles * kTileColumns);
 
+  // Words and terms that the operand lacks stay zero. Columns that it lacks keep old values, and are not stored.
+#pragma unroll
+  for (int i = 0; i < 4 * kSymbolWords; ++i) shared.incoming[i / 4][i % 4][threadIdx.x] = 0;
   fetch_tile(shared, job, matrix, first_column);
   Coefficients coefficients;
   load_coefficients(coefficients, job.left, matrix, first_row);
@@ -171,7 +173,7 @@ __global__ void __launch_bounds__(kThreads, 1) encode_kernel(const __grid_consta
   for (std::size_t column = first_column; column < end; column += kTileColumns) {
     wait_for_copies();
     __syncthreads();
-    transpose_tile(shared, job);
+    transpose_tile(shared);
     __syncthreads();
     if (column + kTileColumns < end) fetch_tile(shared, job, matrix, column + kTileColumns);
     if (first_row >= job.out.rows) continue;

@@ -76,33 +76,42 @@ __device__ inline void reduce_to(Word* target, Sum& sum, const ScaledModulus& mo
 }
 
 /// A tile's row is 72 words, which 8 lanes cross in 9 passes: whole sectors of global memory, and distinct banks.
-struct TileWord {
-  __device__ TileWord(int pass, const ScaledModulus& modulus, const View& view)
-      : index(pass * 8 + static_cast<int>(threadIdx.x % 8)),
-        column(index / kSymbolWords),
-        word(index - column * kSymbolWords) {
-    const int stored = word - modulus.offset;
-    offset = column * view.words + stored;
-    columns_needed = stored >= 0 && stored < view.words ? column + 1 : kTileColumns + 1;
+/// In pass p a lane has word 8p + lane, which is in column p unless the lane is below p.
+class TileRow {
+ public:
+  /// For a row in which the view has so many of the tile's columns.
+  __device__ TileRow(const ScaledModulus& modulus, const View& view, int columns)
+      : words_(view.words), start_(lane() - modulus.offset) {
+    // Bit 8 - w stands for word w. A lane meets the words in falling order from its own number, wrapping at 9.
+    const unsigned stored = ((1U << view.words) - 1) << (kSymbolWords - view.words - modulus.offset);
+    present_ = (stored << kSymbolWords | stored) >> (8 - lane()) & ((1U << (columns + (lane() < columns ? 1 : 0))) - 1);
   }
 
-  /// Whether the view has this word, when it has so many of the tile's columns.
-  [[nodiscard]] __device__ bool exists(int columns) const { return columns_needed <= columns; }
+  __device__ static int index(int pass) { return 8 * pass + lane(); }
+  __device__ static int column(int pass) { return lane() < pass ? pass - 1 : pass; }
+  __device__ static int word(int pass) { return index(pass) - kSymbolWords * column(pass); }
 
-  int index, column, word;
-  int offset;  // in the view, from the start of the tile's row
-  int columns_needed;
+  [[nodiscard]] __device__ bool has(int pass) const { return (present_ >> pass & 1) != 0; }
+  /// In the view, from the start of the tile's row.
+  [[nodiscard]] __device__ int offset(int pass) const {
+    return start_ + pass * (words_ - 1) + (lane() < pass ? kSymbolWords - words_ : 0);
+  }
+
+ private:
+  __device__ static int lane() { return static_cast<int>(threadIdx.x % 8); }
+
+  int words_, start_;
+  unsigned present_;
 };
 
 /// Each group of 8 lanes writes one row of a tile from shared memory, where its symbols lie end to end.
 __device__ inline void store_tile_row(const Word* staged, const ScaledModulus& modulus, const View& out,
                                       std::size_t matrix, std::size_t row, std::size_t column) {
-  const int columns = row < out.rows ? clamped_count(column, out.columns, kTileColumns) : 0;
+  const TileRow tile(modulus, out, row < out.rows ? clamped_count(column, out.columns, kTileColumns) : 0);
   Word* const target = out.at(matrix, row, column);
 #pragma unroll
   for (int pass = 0; pass < kSymbolWords; ++pass) {
-    const TileWord word(pass, modulus, out);
-    if (word.exists(columns)) target[word.offset] = staged[word.index];
+    if (tile.has(pass)) target[tile.offset(pass)] = staged[TileRow::index(pass)];
   }
 }
 

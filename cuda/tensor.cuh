@@ -44,10 +44,9 @@ __device__ inline uint4 load_transposed_matrices(unsigned address) {
   return loaded;
 }
 
-/// Starts copying one word to shared memory, or writing zero there if `present` is false.
-__device__ inline void copy_word_async(unsigned address, const Word* source, bool present) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(source), "r"(present ? 4 : 0)
-               : "memory");
+/// Starts copying one word to shared memory.
+__device__ inline void copy_word_async(unsigned address, const Word* source) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(source) : "memory");
 }
 
 __device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }

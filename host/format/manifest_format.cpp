@@ -16,7 +16,7 @@ constexpr std::uint16_t kVersion = 1;
 struct Writer {
   Bytes bytes;
 
-  void raw(ByteView view) { bytes.insert(bytes.end(), view.begin(), view.end()); }
+  void raw(ByteView view) { std::ranges::copy(view, std::back_inserter(bytes)); }
   template <class Integer>
   void number(std::uint64_t value) {
     raw(std::bit_cast<std::array<std::uint8_t, sizeof(Integer)>>(static_cast<Integer>(value)));
@@ -49,7 +49,8 @@ struct Reader {
 };
 
 Writer write_identified_part(const ManifestRecord& record) {
-  Writer out{{kMagic.begin(), kMagic.end()}};
+  Writer out;
+  out.raw(kMagic);
   out.number<std::uint16_t>(kVersion);
   out.field<std::uint8_t>(record.scheme);
   out.field<std::uint8_t>(record.group);

@@ -21,6 +21,19 @@ namespace hashweave::device {
 
 using Word = std::uint32_t;
 
+HASHWEAVE_INLINE Word low_word(std::uint64_t pair) { return static_cast<Word>(pair); }
+HASHWEAVE_INLINE Word high_word(std::uint64_t pair) { return static_cast<Word>(pair >> 32); }
+
+HASHWEAVE_INLINE std::uint64_t join_words(Word low, Word high) {
+#ifdef __CUDA_ARCH__
+  std::uint64_t pair = 0;
+  asm("mov.b64 %0, {%1, %2};" : "=l"(pair) : "r"(low), "r"(high));
+  return pair;
+#else
+  return std::uint64_t{high} << 32 | low;
+#endif
+}
+
 /// One chain of word operations, each taking the carry of the one before; the first takes none.
 /// A GPU thread has one carry flag, so chains must not interleave, and loops over a chain must be unrolled.
 /// A chain either adds or subtracts throughout.
@@ -54,8 +67,10 @@ class CarryChain {
 #endif
   }
 
-  /// (high, low) += a * b + carry. The halves stand side by side so that ptxas fuses them into one IMAD.WIDE.
-  HASHWEAVE_INLINE void multiply_add(Word& low, Word& high, Word a, Word b) {
+  /// sum + a * b + carry. The halves stand side by side so that ptxas fuses them into one IMAD.WIDE.
+  HASHWEAVE_INLINE std::uint64_t multiply_add(std::uint64_t sum, Word a, Word b) {
+    Word low = low_word(sum);
+    Word high = high_word(sum);
 #ifdef __CUDA_ARCH__
     if (start()) {
       asm volatile("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.cc.u32 %1, %2, %3, %1;"
@@ -67,10 +82,10 @@ class CarryChain {
                    : "r"(a), "r"(b));
     }
 #else
-    const std::uint64_t product = std::uint64_t{a} * b;
-    low = add(low, static_cast<Word>(product));
-    high = add(high, static_cast<Word>(product >> 32));
+    low = add(low, low_word(std::uint64_t{a} * b));
+    high = add(high, high_word(std::uint64_t{a} * b));
 #endif
+    return join_words(low, high);
   }
 
   /// Ends an adding chain: 0 or 1.

@@ -51,8 +51,12 @@ class Montgomery {
     Value result;
     CarryChain chain;
     HASHWEAVE_UNROLL
-    for (int i = 0; i < Limbs; ++i) result.limb[i] = chain.add(sums.even[i], i == 0 ? sums.stray : sums.odd[i - 1]);
-    const Word overflow = chain.add(sums.even[Limbs], sums.odd[Limbs - 1]);
+    for (int i = 0; i < kPairs; ++i) {
+      result.limb[2 * i] =
+          chain.add(low_word(sums.even.pairs[i]), i == 0 ? sums.stray : high_word(sums.odd.pairs[i - 1]));
+      result.limb[2 * i + 1] = chain.add(high_word(sums.even.pairs[i]), low_word(sums.odd.pairs[i]));
+    }
+    const Word overflow = chain.add(sums.even.carries, high_word(sums.odd.pairs[kPairs - 1]));
     // The whole sum is below R + p, so one subtraction brings it below R.
     result.subtract(modulus_, result.absorb(overflow));
     return result;
@@ -82,43 +86,42 @@ class Montgomery {
     Word words[kRowsAtOnce];
   };
 
-  // A lane's running sum is stray + even + 2^32 * odd. A product of an even limb lands on an aligned pair of `even`,
-  // and one of an odd limb on a pair of `odd`, so each is one 64-bit multiply-add. The last words count carries.
+  static constexpr int kPairs = Limbs / 2;
+  // Held as 64-bit values, or ptxas splits the pairs between loop passes and spends moves to rejoin them.
+  struct Accumulator {
+    std::uint64_t pairs[kPairs];
+    Word carries;
+  };
+  // A lane's running sum is stray + even + 2^32 * odd. A product of an even limb lands on a pair of `even`, and one of
+  // an odd limb on a pair of `odd`, so each is one 64-bit multiply-add.
   struct Sums {
-    Word even[Limbs + 1];
-    Word odd[Limbs + 1];
+    Accumulator even, odd;
     Word stray;
   };
 
-  HASHWEAVE_INLINE static void add_products(CarryChain chain, Word (&sum)[Limbs + 1], const Word* limbs, Word factor) {
+  HASHWEAVE_INLINE static void add_products(CarryChain chain, Accumulator& sum, const Word* limbs, Word factor) {
     HASHWEAVE_UNROLL
-    for (int i = 0; i < Limbs; i += 2) chain.multiply_add(sum[i], sum[i + 1], limbs[i], factor);
-    sum[Limbs] = chain.add(sum[Limbs], 0);
+    for (int i = 0; i < kPairs; ++i) sum.pairs[i] = chain.multiply_add(sum.pairs[i], limbs[2 * i], factor);
+    sum.carries = chain.add(sum.carries, 0);
   }
 
   // (sums + a * b + p * m) / 2^32, where m clears the lowest word. Dividing swaps the two accumulators' roles.
   [[nodiscard]] HASHWEAVE_INLINE Sums add_row(Sums sums, const Value& a, Word b) const {
+    std::uint64_t& lowest = sums.even.pairs[0];
     CarryChain from_stray;
-    sums.even[0] = from_stray.add(sums.even[0], sums.stray);
+    lowest = join_words(from_stray.add(low_word(lowest), sums.stray), high_word(lowest));
     add_products(from_stray, sums.odd, a.limb + 1, b);
     add_products({}, sums.even, a.limb, b);
-    const Word m = Team::from_lane(sums.even[0] * negated_inverse_, 0);
+    const Word m = Team::from_lane(low_word(lowest) * negated_inverse_, 0);
     add_products({}, sums.odd, modulus_.limb + 1, m);
     add_products({}, sums.even, modulus_.limb, m);
 
-    Sums shifted{};
-    shifted.stray = sums.even[1];
+    Sums shifted{sums.odd, {}, high_word(lowest)};
     HASHWEAVE_UNROLL
-    for (int i = 0; i <= Limbs; ++i) shifted.even[i] = sums.odd[i];
-    HASHWEAVE_UNROLL
-    for (int i = 2; i <= Limbs; ++i) shifted.odd[i - 2] = sums.even[i];
-    if constexpr (Team::kLanes > 1) {
-      // The top lane wraps around to lane 0, whose lowest word is now zero.
-      const Word from_above = Team::from_lane(sums.even[0], Team::lane() + 1);
-      CarryChain chain;
-      shifted.odd[Limbs - 2] = chain.add(shifted.odd[Limbs - 2], from_above);
-      shifted.odd[Limbs - 1] = chain.carry();
-    }
+    for (int i = 1; i < kPairs; ++i) shifted.odd.pairs[i - 1] = sums.even.pairs[i];
+    // The top lane wraps around to lane 0, whose lowest word is now zero.
+    const Word from_above = Team::kLanes == 1 ? 0 : Team::from_lane(low_word(lowest), Team::lane() + 1);
+    shifted.odd.pairs[kPairs - 1] = std::uint64_t{sums.even.carries} + from_above;
     return shifted;
   }
 

@@ -1,0 +1,87 @@
+// Batch verification, on a scheme in which a payload is valid if it equals its one coefficient.
+#include "schemes/batch.hpp"
+
+#include <set>
+
+#include "support.hpp"
+
+namespace hashweave::testing {
+namespace {
+
+class Batch : public ::testing::Test, public Verifier {
+ protected:
+  void validate(Device /*device*/, std::span<const std::size_t> /*generations*/) override {}
+
+  std::vector<bool> judge(Device /*device*/, const Claims& claims) override {
+    std::vector<mpz_class> sums(claims.payloads.rows);
+    for (std::size_t i = 0; i < claims.terms.size(); ++i)
+      sums[claims.terms[i].claim] += entry(claims.coefficients, 0, i, 0);
+    std::vector<bool> verdicts;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      judged.push_back(entry(claims.payloads, 0, i, 0));
+      verdicts.push_back(judged.back() == sums[i] % to_mpz(order));
+    }
+    return verdicts;
+  }
+
+  // Packet i is (2, 2 + errors[i]), ten to a generation.
+  std::vector<std::size_t> invalid(const std::vector<int>& errors, unsigned weight_bits = kWeightBits) {
+    const OwnedMatrices rows = OwnedMatrices::zeros({1, errors.size(), 2}, order.bits());
+    std::vector<std::size_t> all(errors.size());
+    std::vector<std::size_t> generations;
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      *rows.at(0, i, 0) = 2;
+      *rows.at(0, i, 1) = 2 + errors[i];
+      all[i] = i;
+      generations.push_back(i / 10);
+    }
+    judged.clear();
+    auto found = find_invalid(*this, "cpu", order, {rows.column_range(0, 1), rows.column_range(1, 1), generations}, all,
+                              weight_bits);
+    std::ranges::sort(found);
+    return found;
+  }
+
+  const Natural order = Group().order();
+  std::vector<mpz_class> judged;
+};
+
+TEST_F(Batch, C4OppositeErrorsCancelOnlyUnderShortWeights) {
+  int passes = 0;
+  for (int trial = 0; trial < 25'600; ++trial) passes += invalid({1, -1}, 8).empty() ? 1 : 0;
+  // The mean is 100 and the deviation 10: the weights cannot be seeded, so the bounds are six deviations out.
+  EXPECT_GT(passes, 40);
+  EXPECT_LT(passes, 170);
+  for (int trial = 0; trial < 2000; ++trial) ASSERT_EQ(invalid({1, -1}), (std::vector<std::size_t>{0, 1}));
+}
+
+TEST_F(Batch, C9WeightsAreLongAndFreshForEveryCheck) {
+  std::set<mpz_class> combinations;
+  for (int trial = 0; trial < 50; ++trial) {
+    ASSERT_TRUE(invalid({0, 0}).empty());
+    ASSERT_EQ(judged.size(), 1);
+    combinations.insert(judged[0]);
+  }
+  EXPECT_EQ(combinations.size(), 50);
+  EXPECT_GT(*combinations.rbegin(), power_of_two(kWeightBits + 1));
+}
+
+TEST_F(Batch, NamesExactlyTheBadPacketsAtBoundedCost) {
+  Numbers numbers(6);
+  for (const std::size_t count : {1, 2, 3, 33, 1000}) {
+    for (const int percent : {0, 1, 10, 50, 100}) {
+      std::vector<int> errors(count);
+      std::vector<std::size_t> bad;
+      for (std::size_t i = 0; i < count; ++i) {
+        errors[i] = numbers.uniform(100) < percent ? 1 : 0;
+        if (errors[i] != 0) bad.push_back(i);
+      }
+      EXPECT_EQ(invalid(errors), bad);
+      EXPECT_LT(judged.size(), 2 * count);
+      EXPECT_LE(judged.size(), 1 + 40 * bad.size());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hashweave::testing
