@@ -59,7 +59,7 @@ std::vector<Operation> chosen_operations(const std::vector<std::string>& names) 
     if (found == operations().end()) {
       std::string known;
       for (const Operation& operation : operations()) known += (known.empty() ? "" : ", ") + operation.name;
-      throw InputError("unknown operation '" + name + "': choose from " + known);
+      throw InputError(known.insert(0, "unknown operation '" + name + "': choose from "));
     }
     chosen.push_back(*found);
   }

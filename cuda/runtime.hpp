@@ -46,14 +46,14 @@ class Lane {
   template <class... Parameters>
   void launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads, std::size_t shared_bytes,
               std::type_identity_t<Parameters>... parameters) {
-    void* addresses[] = {&parameters...};
+    void* addresses[] = {static_cast<void*>(&parameters)...};
     start(reinterpret_cast<const void*>(kernel), blocks, threads, shared_bytes, addresses, false);
   }
   /// All blocks must be resident at once, and may then synchronize.
   template <class... Parameters>
   void launch_together(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
                        std::type_identity_t<Parameters>... parameters) {
-    void* addresses[] = {&parameters...};
+    void* addresses[] = {static_cast<void*>(&parameters)...};
     start(reinterpret_cast<const void*>(kernel), blocks, threads, 0, addresses, true);
   }
 

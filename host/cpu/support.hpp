@@ -9,7 +9,7 @@
 namespace hashweave::cpu {
 
 inline std::vector<std::uint64_t> to_limbs(const mpz_class& value, unsigned bits, unsigned count) {
-  assert(value >> (std::size_t{bits} * count) == 0);
+  assert(mpz_sizeinbase(value.get_mpz_t(), 2) <= std::size_t{bits} * count);
   std::vector<std::uint64_t> limbs(count);
   mpz_export(limbs.data(), nullptr, -1, sizeof(std::uint64_t), 0, 64 - bits, value.get_mpz_t());
   return limbs;

@@ -11,9 +11,9 @@ void raise(const char* name, const std::exception& error) {
   py::set_error(py::module_::import("hashweave._errors").attr(name), text_of(error.what()));
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const ManifestError& error) {
     raise("ManifestError", error);
   } catch (const WeakGroupError& error) {

@@ -122,7 +122,10 @@ class _Receiver:
         self._receiver = receiver
 
     def add(self, packets: PacketsLike) -> list[Verdict]:
-        """Verifies packets and keeps the new ones. Gives one verdict each, and never raises on a bad packet."""
+        """Verifies packets and keeps the new ones. Gives one verdict each.
+
+        A bad packet never raises. A manifest that turns out to be wrong raises ManifestError.
+        """
         return _judge(self._receiver.add, packets)
 
     def rank(self, generation: int) -> int:
