@@ -32,8 +32,9 @@ list(FILTER host_sources EXCLUDE REGEX "/kernels_(avx2|ifma)\\.cpp$")
 add_library(hashweave ${host_sources} "${PROJECT_BINARY_DIR}/named_groups.cpp")
 add_library(hashweave::hashweave ALIAS hashweave)
 target_compile_features(hashweave PUBLIC cxx_std_20)
-target_include_directories(hashweave PUBLIC include)
-target_link_libraries(hashweave PRIVATE hashweave_internals OpenSSL::Crypto Threads::Threads)
+target_include_directories(hashweave PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(hashweave PRIVATE
+  "$<BUILD_INTERFACE:hashweave_internals>" "${GMP_LIBRARY}" OpenSSL::Crypto Threads::Threads)
 
 # The kernels rely on loops of constant length being unrolled completely.
 set(HASHWEAVE_KERNEL_OPTIONS -O3)
@@ -53,11 +54,13 @@ if(HASHWEAVE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
   list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.cpp$")
   target_sources(hashweave PRIVATE ${cuda_sources})
-  target_compile_features(hashweave PRIVATE cuda_std_20)
+  set_target_properties(hashweave PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
   target_link_libraries(hashweave PRIVATE ${HASHWEAVE_CUDA_RUNTIME})
 else()
   target_sources(hashweave PRIVATE cuda/absent.cpp)
 endif()
+
+include(cmake/Install.cmake)
 
 if(HASHWEAVE_TESTS OR HASHWEAVE_PYTHON)
   add_subdirectory(bench)

@@ -1,4 +1,4 @@
-add_library(hashweave_benchmark STATIC benchmark.cpp workloads.cpp)
+add_library(hashweave_benchmark STATIC benchmark.cpp coding_workloads.cpp number_workloads.cpp)
 target_link_libraries(hashweave_benchmark PUBLIC hashweave PRIVATE hashweave_internals)
 target_include_directories(hashweave_benchmark PUBLIC ..)
 

@@ -35,7 +35,7 @@ struct Measurement {
 Measurement measure(const Operation& operation, const Options& options, const Group& group, Device device) {
   std::function<Workload(std::size_t)> make;
   const double setup_seconds = seconds_of([&] { make = operation.prepare(options, group, device); });
-  std::size_t count = std::max<std::size_t>(options.count, 1);
+  std::size_t count = options.count == 0 ? operation.min_count : options.count;
   Workload workload = make(count);
   // These runs also warm the device up.
   const auto is_short = [&] { return seconds_of(workload.run) < options.seconds / 10; };
@@ -53,17 +53,19 @@ Measurement measure(const Operation& operation, const Options& options, const Gr
 }
 
 std::vector<Operation> chosen_operations(const std::vector<std::string>& names) {
+  std::vector<Operation> all = coding_operations();
+  std::ranges::copy(number_operations(), std::back_inserter(all));
   std::vector<Operation> chosen;
   for (const std::string& name : names) {
-    const auto found = std::ranges::find(operations(), name, &Operation::name);
-    if (found == operations().end()) {
+    const auto found = std::ranges::find(all, name, &Operation::name);
+    if (found == all.end()) {
       std::string known;
-      for (const Operation& operation : operations()) known += (known.empty() ? "" : ", ") + operation.name;
+      for (const Operation& operation : all) known += (known.empty() ? "" : ", ") + operation.name;
       throw InputError(known.insert(0, "unknown operation '" + name + "': choose from "));
     }
     chosen.push_back(*found);
   }
-  return names.empty() ? operations() : chosen;
+  return names.empty() ? all : chosen;
 }
 
 // The reference comes first, since the others are compared with it.
@@ -94,13 +96,15 @@ void write_device(std::ostream& json, Device device) {
 std::string run(const Options& options) {
   const Group group(options.group, AllowWeak::kYes);
   Layout{0, options.blocks, options.symbols, 1}.check_limits();
+  if (options.bits < 2 || options.bits > kMaxModulusBits)
+    throw InputError("bits must be from 2 to " + std::to_string(kMaxModulusBits));
   const std::vector<Operation> operations = chosen_operations(options.operations);
   const std::vector<Device> devices = chosen_devices(options.devices);
 
   std::ostringstream json;
   json.imbue(std::locale::classic());
   json << "{\n  \"group\": " << std::quoted(group.name()) << ",\n  \"blocks\": " << options.blocks
-       << ",\n  \"symbols\": " << options.symbols << ",\n  \"devices\": [";
+       << ",\n  \"symbols\": " << options.symbols << ",\n  \"bits\": " << options.bits << ",\n  \"devices\": [";
   for (const Device& device : devices) {
     json << (device == devices.front() ? "\n    " : ",\n    ");
     write_device(json, device);
@@ -113,7 +117,7 @@ std::string run(const Options& options) {
       if (options.progress) options.progress(done, operations.size() * devices.size());
       // The reference takes as long for each of many as for one, and that is long.
       Options sized = options;
-      if (device == devices.front()) sized.count = std::min<std::size_t>(options.count, 1);
+      if (device == devices.front()) sized.count = std::min(options.count, operation.min_count);
       const Measurement result = measure(operation, sized, group, device);
       if (device == devices.front()) reference_rate = result.bytes_per_second();
       json << (done++ == 0 ? "\n    " : ",\n    ") << "{\"operation\": " << std::quoted(operation.name)

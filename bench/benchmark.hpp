@@ -12,12 +12,14 @@ struct Options {
   std::vector<std::string> operations;  // all if empty
   std::string group = kDefaultGroup;    // a weak one is allowed here
   std::size_t blocks = 128, symbols = 512;
-  /// Generations in one call, or blocks for the hash. Zero lets the count grow until a call is long enough to time.
+  /// Of the modulus and the exponents, in the operations on numbers.
+  unsigned bits = 2048;
+  /// Generations, blocks or numbers in one call. Zero lets the count grow until a call is long enough to time.
   std::size_t count = 0;
-  /// The hash table is sized for so many blocks.
+  /// Tables are sized for so many blocks or powers.
   std::size_t table_blocks = 4096;
   /// Each operation is repeated for about this long, and at least three times.
-  double seconds = 0.5;
+  double seconds = 0.3;
   /// Told how many measurements are done, of how many. It may throw to stop the run.
   std::function<void(std::size_t, std::size_t)> progress;
 };

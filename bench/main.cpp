@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kUsage =
     "usage: hashweave-bench [--device D]... [--operation O]... [--group G] [--blocks N] [--symbols M]\n"
-    "                       [--count N] [--table-blocks N] [--seconds S] [--threads N]\n";
+    "                       [--bits N] [--count N] [--table-blocks N] [--seconds S] [--threads N]\n";
 
 bool parse(int argc, char** argv, hashweave::bench::Options& options) {
   std::vector<option> known;
@@ -18,6 +18,7 @@ bool parse(int argc, char** argv, hashweave::bench::Options& options) {
                                      {"group", 'g'},
                                      {"blocks", 'b'},
                                      {"symbols", 'm'},
+                                     {"bits", 'i'},
                                      {"count", 'c'},
                                      {"table-blocks", 'w'},
                                      {"seconds", 's'},
@@ -32,6 +33,7 @@ bool parse(int argc, char** argv, hashweave::bench::Options& options) {
     if (letter == 'g') options.group = optarg;
     if (letter == 'b') options.blocks = std::stoul(optarg);
     if (letter == 'm') options.symbols = std::stoul(optarg);
+    if (letter == 'i') options.bits = std::stoul(optarg);
     if (letter == 'c') options.count = std::stoul(optarg);
     if (letter == 'w') options.table_blocks = std::stoul(optarg);
     if (letter == 's') options.seconds = std::stod(optarg);

@@ -12,14 +12,29 @@ struct Workload {
   std::function<bool()> check;
 };
 
+/// Makes a workload of a given count.
+using Maker = std::function<Workload(std::size_t)>;
+
 struct Operation {
   std::string name;
   std::string unit;  // what `count` counts
-  std::size_t max_count;
-  /// Does what all counts share, such as building a table, and returns what makes a workload of a given count.
-  std::function<std::function<Workload(std::size_t)>(const Options&, const Group&, Device)> prepare;
+  std::size_t min_count, max_count;
+  /// Does what all counts share, such as building a table.
+  std::function<Maker(const Options&, const Group&, Device)> prepare;
 };
 
-const std::vector<Operation>& operations();
+/// On generations of a file, and on batches of numbers.
+std::vector<Operation> coding_operations();
+std::vector<Operation> number_operations();
+
+template <class Compute, class Check>
+Workload make_workload(std::size_t bytes, Compute compute, Check check) {
+  const auto result = std::make_shared<std::optional<std::invoke_result_t<Compute>>>();
+  const auto run = [=] {
+    result->reset();
+    *result = compute();
+  };
+  return {bytes, run, [=] { return *result && check(**result); }};
+}
 
 }  // namespace hashweave::bench

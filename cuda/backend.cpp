@@ -64,9 +64,8 @@ class CudaBackend final : public Backend {
   }
 
   OwnedMatrices allocate(Extent extent, unsigned bits) override {
-    Job job(card_);
-    const std::shared_ptr<Word> memory = job.next_lane().allocate(extent.elements() * words_for(bits));
-    job.finish();
+    std::shared_ptr<Word> memory;
+    in_one_piece([&](Lane& lane) { memory = lane.allocate(extent.elements() * words_for(bits)); });
     return {Matrices::dense(memory.get(), extent, bits, Place::kDevice), memory};
   }
 
@@ -89,11 +88,61 @@ class CudaBackend final : public Backend {
     job.finish();
   }
 
-  void gather(const Matrices& from, std::span<const std::uint64_t> positions, const Matrices& to) override {
-    Job job(card_);
-    Lane& lane = job.next_lane();
-    cuda::gather(lane, lane.input(from), lane.input(positions), lane.output(to));
-    job.finish();
+  void copy(const StridedCopy& copy) override {
+    in_one_piece([&](Lane& lane) { cuda::copy(lane, copy); });
+  }
+
+  void move(Direction direction, Word* first, std::span<const std::int64_t> offsets, const Matrices& dense) override {
+    in_one_piece([&](Lane& lane) {
+      cuda::move(lane, direction, first, lane.input(offsets),
+                 direction == Direction::kGather ? lane.output(dense) : lane.input(dense));
+    });
+  }
+
+  Survey survey(const Matrices& numbers, const Natural& bound) override {
+    SurveyResult result;
+    const Matrices words = Matrices::dense(reinterpret_cast<Word*>(&result), {}, 8 * sizeof result);
+    in_one_piece([&](Lane& lane) {
+      cuda::survey(lane, lane.input(numbers), lane.input(bound.words()),
+                   reinterpret_cast<SurveyResult*>(lane.output(words, true).data));
+    });
+    if (result.first_not_below >= numbers.elements()) return {result.bits, std::nullopt};
+    return {result.bits, result.first_not_below};
+  }
+
+  [[nodiscard]] bool computes_on_host() const override { return false; }
+
+  bool can_address(const Word* address) override {
+    const Selection selected(card_);
+    cudaPointerAttributes found{};
+    check(cudaPointerGetAttributes(&found, address), "looking up an address");
+    return found.type == cudaMemoryTypeManaged ||
+           (found.type == cudaMemoryTypeDevice && found.device == card_.ordinal());
+  }
+
+  void wait_for(std::optional<Stream> stream) override {
+    const Selection selected(card_);
+    check(stream ? cudaStreamSynchronize(*stream) : cudaDeviceSynchronize(), "waiting for the caller's work");
+  }
+
+  void elementwise(Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
+                   const Matrices& out) override {
+    in_pieces_of_three(a, b, out, [&](Lane& lane, const Matrices& x, const Matrices& y, const Matrices& z) {
+      cuda::elementwise(lane, operation, modulus, lane.input(x), lane.input(y), lane.output(z));
+    });
+  }
+
+  void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out) override {
+    in_pieces_of_three(a, b, out, [&](Lane& lane, const Matrices& x, const Matrices& y, const Matrices& z) {
+      cuda::multiply_integers(lane, lane.input(x), lane.input(y), lane.output(z));
+    });
+  }
+
+  void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients) override {
+    in_pieces_of_three(numbers, divisors, quotients,
+                       [&](Lane& lane, const Matrices& x, const Matrices& y, const Matrices& z) {
+                         cuda::divide_integers(lane, lane.output(x, true), lane.input(y), lane.output(z));
+                       });
   }
 
   void random_words(std::span<const std::uint64_t> seeds, const Matrices& out) override {
@@ -112,7 +161,8 @@ class CudaBackend final : public Backend {
     products_.run(job, modulus, {left, right, out, accumulate});
   }
 
-  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots) override {
+  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots,
+                 const Matrices& pivot_products) override {
     const Matrices one = tableaus.matrices(0, 1);
     const Matrices lists =
         Matrices::dense(reinterpret_cast<Word*>(pivots.data()), {tableaus.count, 1, tableaus.rows}, kWordBits);
@@ -120,9 +170,11 @@ class CudaBackend final : public Backend {
     in_pieces(job, tableaus.count, staged_bytes(one) + elimination_scratch_bytes(modulus, one), 4 * kComputePieceBytes,
               [&](Lane& lane, std::size_t first, std::size_t count) {
                 const Matrices list = lists.matrices(first, count);
-                cuda::eliminate(lane, modulus, lane.output(tableaus.matrices(first, count), true),
-                                reinterpret_cast<const std::int32_t*>(lane.input(list).data),
-                                reinterpret_cast<std::int32_t*>(lane.output(list).data));
+                cuda::eliminate(
+                    lane, modulus, lane.output(tableaus.matrices(first, count), true),
+                    reinterpret_cast<const std::int32_t*>(lane.input(list).data),
+                    reinterpret_cast<std::int32_t*>(lane.output(list).data),
+                    pivot_products.data == nullptr ? Matrices{} : lane.output(pivot_products.matrices(first, count)));
               });
   }
 
@@ -169,6 +221,25 @@ class CudaBackend final : public Backend {
   std::size_t default_table_bytes() override { return Job(card_).free_bytes() / 4; }
 
  private:
+  template <class Queue>
+  void in_one_piece(const Queue& queue) {
+    Job job(card_);
+    queue(job.next_lane());
+    job.finish();
+  }
+
+  // For three stacks of one length. Those on the card need no cutting.
+  template <class Queue>
+  void in_pieces_of_three(const Matrices& a, const Matrices& b, const Matrices& c, const Queue& queue) {
+    const std::size_t bytes =
+        staged_bytes(a.matrices(0, 1)) + staged_bytes(b.matrices(0, 1)) + staged_bytes(c.matrices(0, 1));
+    if (bytes == 0) return in_one_piece([&](Lane& lane) { queue(lane, a, b, c); });
+    Job job(card_);
+    in_pieces(job, c.count, bytes, 4 * kCopyPieceBytes, [&](Lane& lane, std::size_t first, std::size_t count) {
+      queue(lane, a.matrices(first, count), b.matrices(first, count), c.matrices(first, count));
+    });
+  }
+
   Card& card_;
   ProductPlanner products_;
 };

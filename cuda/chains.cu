@@ -31,12 +31,9 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks<Ring, Program>)
   for (unsigned step = 0; step < program.steps; ++step) {
     const Word* multiplier = program.next(cursor);
     if constexpr (std::is_same_v<Program, chains::Horner>) {
-      __shared__ __align__(16) Word squared[kTeams][kSharedPitch<Ring>];
       if (multiplier == nullptr) {
-        Value::Team::sync();
-        value.store(squared[team], Ring::kWords);
-        Value::Team::sync();
-        multiplier = squared[team];
+        value = ring.square(value);
+        continue;
       }
     }
     value = ring.multiply(value, multiplier);
@@ -72,6 +69,7 @@ class Engine final : public ChainEngine {
     if (program.items * 2 >= width()) return launch<typename Width::Dense>(program);
     launch<typename Width::Spread>(program);
   }
+  void finish() override { check(cudaStreamSynchronize(lane_.stream()), "running kernels"); }
 
  private:
   template <class Ring, class Program>

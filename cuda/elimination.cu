@@ -11,10 +11,13 @@ namespace hashweave::cuda {
 namespace {
 
 constexpr unsigned kThreads = 128;
+// After a buffer's entries come the denominator, and the product of all earlier denominators. Each pivot is its
+// numerator over the denominator of its time, so the first over the second is the product of the pivots.
+constexpr std::size_t kExtras = 2;
 
 struct Elimination {
   View tableaus;
-  Word* work;   // for each matrix, two buffers of its entries and then the denominator; the result is in the first
+  Word* work;   // for each matrix, two buffers of its entries and the extras; the result is in the first
   Word* taken;  // for each block, whether each column is a pivot
   const std::int32_t* pivots_before;
   std::int32_t* pivots_after;
@@ -51,14 +54,15 @@ __device__ typename Ring::Value exchanged(const Ring& ring, const Word* from, st
   const Word* const denominator = from + entries * Ring::kWords;
   const std::size_t row = entry / columns;
   const std::size_t column = entry % columns;
-  const bool is_denominator = entry == entries;
+  const bool is_extra = entry >= entries;
   const bool in_row = row == pivot_row;
-  const bool in_column = column == pivot_column && !is_denominator;
-  const Word* const factor = in_row || is_denominator ? denominator : at(row, pivot_column);
+  const bool in_column = column == pivot_column && !is_extra;
+  const Word* const factor = in_row || is_extra ? denominator : at(row, pivot_column);
 
   const Value kept = Value::load(in_column ? factor : at(row, column), in_row && !in_column ? 0 : Ring::kWords);
-  const Value scaled = ring.reduce(ring.multiply(kept, in_column ? denominator : at(pivot_row, pivot_column)));
-  const Value multiple = Value::load(factor, in_column || is_denominator ? 0 : Ring::kWords);
+  const Value scaled =
+      ring.reduce(ring.multiply(kept, in_column || entry > entries ? denominator : at(pivot_row, pivot_column)));
+  const Value multiple = Value::load(factor, in_column || is_extra ? 0 : Ring::kWords);
   return ring.subtract(scaled, ring.reduce(ring.multiply(multiple, at(pivot_row, column))));
 }
 
@@ -79,7 +83,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::size_t rows = job.tableaus.rows;
   const auto columns = static_cast<unsigned>(job.tableaus.columns);
   const std::size_t entries = rows * columns;
-  const std::size_t buffer_words = (entries + 1) * kWords;
+  const std::size_t buffer_words = (entries + kExtras) * kWords;
   Word* const result = job.work + 2 * matrix * buffer_words;
   Word* const taken = job.taken + std::size_t{blockIdx.x} * columns;
   const std::int32_t* const pivots = job.pivots_before + matrix * rows;
@@ -87,7 +91,7 @@ __global__ void __launch_bounds__(kThreads)
   for (std::size_t i = thread; i < buffer_words; i += threads) {
     const int word = static_cast<int>(i % kWords);
     const bool stored = i / kWords < entries && word < job.tableaus.words;
-    result[i] = stored ? job.tableaus.at(matrix, 0, i / kWords)[word] : i == entries * kWords;
+    result[i] = stored ? job.tableaus.at(matrix, 0, i / kWords)[word] : i / kWords >= entries && word == 0;
   }
   for (unsigned column = threadIdx.x; column < columns; column += kThreads) taken[column] = 0;
   __syncthreads();
@@ -107,10 +111,10 @@ __global__ void __launch_bounds__(kThreads)
       pivot = static_cast<std::int32_t>(column);
       if (threadIdx.x == 0) taken[column] = 1;
       // Whole warps take each turn of this loop, since teams shuffle.
-      for (std::size_t first = thread / 32 * 32; first <= entries * kLanesOf<Ring>; first += threads) {
+      for (std::size_t first = thread / 32 * 32; first < (entries + kExtras) * kLanesOf<Ring>; first += threads) {
         const std::size_t entry = (first + threadIdx.x % 32) / kLanesOf<Ring>;
-        const auto value = exchanged(ring, from, entry < entries ? entry : entries, entries, columns, row, column);
-        if (entry <= entries) value.store(to + entry * kWords, kWords);
+        const auto value = exchanged(ring, from, entry <= entries ? entry : entries + 1, entries, columns, row, column);
+        if (entry < entries + kExtras) value.store(to + entry * kWords, kWords);
       }
       Word* const written = to;
       to = from;
@@ -130,7 +134,7 @@ void run_steps(Lane& lane, const Natural& modulus, const Matrices& tableaus, Eli
   const auto kernel = elimination_kernel<Ring>;
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, kThreads, 0), "planning a launch");
-  const std::size_t useful = divide_up((tableaus.rows * tableaus.columns + 1) * kLanesOf<Ring>, kThreads);
+  const std::size_t useful = divide_up((tableaus.rows * tableaus.columns + kExtras) * kLanesOf<Ring>, kThreads);
   job.blocks_per_matrix = std::clamp<std::size_t>(resident * lane.card().multiprocessors() / tableaus.count, 1, useful);
   const std::size_t blocks = tableaus.count * job.blocks_per_matrix;
   const std::shared_ptr<Word> taken = lane.allocate(blocks * tableaus.columns);
@@ -145,34 +149,37 @@ void run_steps(Lane& lane, const Natural& modulus, const Matrices& tableaus, Eli
 }  // namespace
 
 std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& tableaus) {
-  const std::size_t numbers = 2 * (tableaus.rows * tableaus.columns + 2) + power_scratch_numbers(modulus.bits());
+  const std::size_t numbers = 2 * (tableaus.rows * tableaus.columns + kExtras) + power_scratch_numbers(modulus.bits());
   return tableaus.count * (numbers * engine_words(modulus) + tableaus.columns) * sizeof(Word);
 }
 
 void eliminate(Lane& lane, const Natural& modulus, const Matrices& tableaus, const std::int32_t* pivots_before,
-               std::int32_t* pivots_after) {
+               std::int32_t* pivots_after, const Matrices& pivot_products) {
   const std::unique_ptr<ChainEngine> engine = make_engine(lane, modulus);
   const unsigned words = engine->words();
   const std::size_t entries = tableaus.rows * tableaus.columns;
-  const std::shared_ptr<Word> work = engine->allocate(tableaus.count * 2 * (entries + 1), false);
-  with_width(modulus, [&]<class Width>(Width) {
+  const std::shared_ptr<Word> work = engine->allocate(tableaus.count * 2 * (entries + kExtras), false);
+  with_prime_width(modulus, [&]<class Width>(Width) {
     run_steps<Width>(lane, modulus, tableaus, {View(tableaus), work.get(), nullptr, pivots_before, pivots_after, 1});
   });
 
-  // By Fermat's theorem, one matrix to a team. The second buffer is free again, and has room for two numbers.
   const Matrices buffers =
-      Matrices::dense(work.get(), {tableaus.count, 2, entries + 1}, words * kWordBits, Place::kDevice);
-  const Matrices denominators = buffers.row_range(0, 1).column_range(entries, 1);
-  const Matrices inverses = buffers.row_range(1, 1).column_range(0, 1);
+      Matrices::dense(work.get(), {tableaus.count, 2, entries + kExtras}, words * kWordBits, Place::kDevice);
   std::vector<Word> exponent(words_for(modulus.bits()));
   store(to_mpz(modulus) - 2, exponent);
   const Matrices exponents = lane.input(Matrices::dense(exponent.data(), {}, modulus.bits())).repeated(tableaus.count);
-  run_powers(*engine, denominators, exponents, inverses);
-  enter_montgomery_form(*engine, inverses, chains::Grid::line(inverses.data + words, buffers.matrix_pitch));
-  engine->run(
-      chains::Pairs{{tableaus.elements(), 1, words, chains::Grid::line(tableaus.data, tableaus.words), tableaus.words},
-                    {work.get(), words, entries, buffers.matrix_pitch},
-                    {inverses.data + words, 0, entries, buffers.matrix_pitch}});
+  // Divides `count` numbers from `first` on by the next. It is inverted by Fermat's theorem, one matrix to a team, in
+  // the second buffer, which is free again.
+  const auto divide = [&](std::size_t first, std::size_t count, const Matrices& out) {
+    const Matrices inverses = buffers.row_range(1, 1).column_range(0, 1);
+    run_powers(*engine, buffers.row_range(0, 1).column_range(first + count, 1), exponents, inverses);
+    enter_montgomery_form(*engine, inverses, chains::Grid::line(inverses.data + words, buffers.matrix_pitch));
+    engine->run(chains::Pairs{{out.elements(), 1, words, chains::Grid::line(out.data, out.words), out.words},
+                              {buffers.at(0, 0, first), words, count, buffers.matrix_pitch},
+                              {inverses.data + words, 0, count, buffers.matrix_pitch}});
+  };
+  divide(0, entries, tableaus);
+  if (pivot_products.data != nullptr) divide(entries, 1, pivot_products);
 }
 
 }  // namespace hashweave::cuda

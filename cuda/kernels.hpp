@@ -25,19 +25,30 @@ void residue_product(Lane& lane, const Natural& modulus, const Word* tables, con
 std::vector<Word> residue_tables(const Natural& modulus);
 std::size_t residue_scratch_bytes(const Matrices& left);
 
-/// On Montgomery products, for any modulus and shape.
+/// For any modulus and shape.
 void tiled_product(Lane& lane, const Natural& modulus, const Product& product);
 
 /// As Backend::eliminate, with the pivots read from one array and written to another.
 void eliminate(Lane& lane, const Natural& modulus, const Matrices& tableaus, const std::int32_t* pivots_before,
-               std::int32_t* pivots_after);
+               std::int32_t* pivots_after, const Matrices& pivot_products);
 std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& tableaus);
 
 /// The words from one number to the next in a ChainEngine for this modulus.
 unsigned engine_words(const Natural& modulus);
 std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Natural& modulus);
 
-void gather(Lane& lane, const Matrices& from, const std::uint64_t* positions, const Matrices& to);
+void elementwise(Lane& lane, Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
+                 const Matrices& out);
+void multiply_integers(Lane& lane, const Matrices& a, const Matrices& b, const Matrices& out);
+void divide_integers(Lane& lane, const Matrices& numbers, const Matrices& divisors, const Matrices& quotients);
+
+struct SurveyResult {
+  unsigned long long first_not_below = ~0ULL;  // the type that atomicMin takes
+  unsigned bits = 0;
+};
+void survey(Lane& lane, const Matrices& numbers, const Word* bound, SurveyResult* result);
+void move(Lane& lane, Direction direction, Word* first, const std::int64_t* offsets, const Matrices& dense);
+void copy(Lane& lane, const StridedCopy& copy);
 void random_words(Lane& lane, const std::uint64_t* seeds, const Matrices& out);
 
 }  // namespace hashweave::cuda

@@ -160,9 +160,18 @@ void Card::defer(cudaError_t status) noexcept {
   deferred_ = status;
 }
 
-Job::Job(Card& card) : card_(card), lock_(card.mutex_) {
+Selection::Selection(Card& card) : card_(card) {
+  check(cudaGetDevice(&previous_), "finding the current card");
+  check(cudaSetDevice(card.ordinal()), "selecting the card");
+}
+
+Selection::~Selection() {
+  if (previous_ != card_.ordinal()) card_.defer(cudaSetDevice(previous_));
+}
+
+Job::Job(Card& card) : card_(card), lock_(card.mutex_), selection_(card) {
   check(card_.deferred_.exchange(cudaSuccess), "cleaning up after an earlier operation");
-  check(cudaGetDevice(&previous_device_), "finding the current card");
+
   if (card_.pool_ == nullptr) {
     // A pool of our own, so that keeping freed memory does not change the default pool for other libraries.
     cudaMemPoolProps wanted{};
@@ -174,7 +183,6 @@ Job::Job(Card& card) : card_(card), lock_(card.mutex_) {
     std::uint64_t kept = card_.properties_.totalGlobalMem / 4;
     check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "setting up the memory pool");
   }
-  check(cudaSetDevice(card_.ordinal_), "selecting the card");
 }
 
 Job::~Job() {
@@ -182,13 +190,13 @@ Job::~Job() {
     lane.forget();
     std::erase_if(lane.pinned_, [](const Lane::Pinned& pinned) { return pinned.words > kPinnedWordsKept; });
   }
-  if (previous_device_ != card_.ordinal_) card_.defer(cudaSetDevice(previous_device_));
 }
 
 Lane& Job::next_lane() {
   for (Lane& lane : card_.lanes_) lane.send_outputs();
   Lane& lane = card_.lanes_[turn_++ % card_.lanes_.size()];
   lane.finish();
+  check_interrupt();
   lane.begin();
   return lane;
 }

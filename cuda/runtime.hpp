@@ -109,6 +109,19 @@ class Card {
   std::array<Lane, 3> lanes_{Lane(*this), Lane(*this), Lane(*this)};
 };
 
+/// Makes a card this thread's current one for a while.
+class Selection {
+ public:
+  explicit Selection(Card& card);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  ~Selection();
+
+ private:
+  Card& card_;
+  int previous_ = 0;
+};
+
 /// Holds a card for one operation, whose pieces take the lanes in turn. If it ends by an exception, queued work is
 /// waited for and its results are dropped.
 class Job {
@@ -131,7 +144,7 @@ class Job {
  private:
   Card& card_;
   std::scoped_lock<std::mutex> lock_;
-  int previous_device_ = 0;
+  Selection selection_;
   std::size_t turn_ = 0;
 };
 

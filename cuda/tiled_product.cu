@@ -1,4 +1,4 @@
-// The matrix product on Montgomery arithmetic: a team of lanes to an output, operands staged through shared memory.
+// The matrix product for any modulus: a team of lanes to an output, operands staged through shared memory.
 #include "cuda/kernels.hpp"
 #include "cuda/rings.cuh"
 #include "cuda/view.cuh"
@@ -6,13 +6,11 @@
 namespace hashweave::cuda {
 namespace {
 
-constexpr unsigned kThreads = 128;
 constexpr std::size_t kSharedBytes = std::size_t{24} << 10;
 
 template <class Ring>
 struct Tiling {
-  typename Ring::Modulus modulus;
-  alignas(16) Word radix_squared[Ring::kWords];
+  PlainModulus<Ring> modulus;
   int rows, columns, terms;  // of a tile; rows x columns is the number of teams
   unsigned row_tiles, column_tiles;
   bool accumulate;
@@ -22,7 +20,7 @@ struct Tiling {
 template <int Words>
 __device__ void stage(Word* tile, int pitch, const View& view, std::size_t matrix, std::size_t row, std::size_t column,
                       int rows, int columns) {
-  for (int i = threadIdx.x; i < rows * columns * Words; i += kThreads) {
+  for (int i = threadIdx.x; i < rows * columns * Words; i += static_cast<int>(blockDim.x)) {
     const int number = i / Words;
     const int word = i % Words;
     const std::size_t r = row + number / columns;
@@ -33,7 +31,7 @@ __device__ void stage(Word* tile, int pitch, const View& view, std::size_t matri
 }
 
 template <class Ring>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kStagingThreads<Ring>)
     tiled_product_kernel(const __grid_constant__ Tiling<Ring> tiling, View left, View right, View out) {
   using Value = typename Ring::Value;
   extern __shared__ __align__(16) Word left_tile[];
@@ -44,7 +42,7 @@ __global__ void __launch_bounds__(kThreads)
   const int row = threadIdx.x / kLanesOf<Ring> / tiling.columns;
   const int column = threadIdx.x / kLanesOf<Ring> % tiling.columns;
 
-  const Ring ring(tiling.modulus);
+  const Ring ring(tiling.modulus.modulus);
   Value sum{};
   for (std::size_t first = 0; first < left.columns; first += tiling.terms) {
     const int terms = clamped_count(first, left.columns, tiling.terms);
@@ -59,7 +57,7 @@ __global__ void __launch_bounds__(kThreads)
     }
   }
   // Each term was divided by the radix once.
-  sum = ring.reduce(ring.multiply(sum, tiling.radix_squared));
+  sum = tiling.modulus.restore(ring, sum);
   const bool inside = first_row + row < out.rows && first_column + column < out.columns;
   Word* const target = out.at(matrix, first_row + row, first_column + column);
   sum = ring.add(sum, Value::load(target, inside && tiling.accumulate ? out.words : 0));
@@ -69,7 +67,7 @@ __global__ void __launch_bounds__(kThreads)
 template <class Width>
 void launch(Lane& lane, const Natural& modulus, const Product& product) {
   using Ring = typename Width::Spread;
-  constexpr std::size_t kTeams = kThreads / kLanesOf<Ring>;
+  constexpr std::size_t kTeams = kStagingThreads<Ring> / kLanesOf<Ring>;
   const Matrices& out = product.out;
   // Square tiles stage least; a thin output gets thin tiles, so that no team idles.
   const std::size_t square = std::size_t{1} << std::bit_width(kTeams) / 2;
@@ -78,17 +76,14 @@ void launch(Lane& lane, const Natural& modulus, const Product& product) {
   const std::size_t term_bytes = (rows + columns) * kSharedPitch<Ring> * sizeof(Word);
   const std::size_t terms = std::min(kSharedBytes / term_bytes, product.left.columns);
 
-  Tiling<Ring> tiling{Width::modulus(modulus),
-                      {},
-                      static_cast<int>(rows),
-                      static_cast<int>(columns),
-                      static_cast<int>(terms),
-                      static_cast<unsigned>(divide_up(out.rows, rows)),
-                      static_cast<unsigned>(divide_up(out.columns, columns)),
-                      product.accumulate};
-  std::copy_n(chain_constants(modulus, Width::kRadixBits, Width::kWords).begin() + Width::kWords, Width::kWords,
-              tiling.radix_squared);
-  lane.launch(tiled_product_kernel<Ring>, out.count * tiling.row_tiles * tiling.column_tiles, kThreads,
+  const Tiling<Ring> tiling{PlainModulus<Ring>::template of<Width>(modulus),
+                            static_cast<int>(rows),
+                            static_cast<int>(columns),
+                            static_cast<int>(terms),
+                            static_cast<unsigned>(divide_up(out.rows, rows)),
+                            static_cast<unsigned>(divide_up(out.columns, columns)),
+                            product.accumulate};
+  lane.launch(tiled_product_kernel<Ring>, out.count * tiling.row_tiles * tiling.column_tiles, kStagingThreads<Ring>,
               terms * term_bytes, tiling, View(product.left), View(product.right), View(out));
 }
 

@@ -23,6 +23,8 @@ struct View {
   int words;
 };
 
+__device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
 /// How many of the `limit` things from `first` on lie before `end`.
 __device__ inline int clamped_count(std::size_t first, std::size_t end, int limit) {
   return first >= end ? 0 : static_cast<int>(end - first < static_cast<std::size_t>(limit) ? end - first : limit);

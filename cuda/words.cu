@@ -1,19 +1,57 @@
-// Kernels that move or make plain words.
+// Kernels that move, scan or make plain words.
 #include <curand_kernel.h>
 
 #include "cuda/kernels.hpp"
+#include "cuda/view.cuh"
 
 namespace hashweave::cuda {
 namespace {
 
 constexpr unsigned kThreads = 256;
 
-__device__ std::size_t thread_index() { return std::size_t{blockIdx.x} * kThreads + threadIdx.x; }
-
-__global__ void gather_kernel(const Word* from, const std::uint64_t* positions, Word* to, std::size_t count,
-                              unsigned words) {
+__global__ void move_kernel(Direction direction, Word* first, const std::int64_t* offsets, Word* dense,
+                            std::size_t count, unsigned words) {
   const std::size_t i = thread_index();
-  if (i < count * words) to[i] = from[positions[i / words] * words + i % words];
+  if (i >= count * words) return;
+  Word& spread = first[offsets[i / words] + static_cast<std::int64_t>(i % words)];
+  if (direction == Direction::kGather) {
+    dense[i] = spread;
+  } else {
+    spread = dense[i];
+  }
+}
+
+__global__ void strided_copy_kernel(const __grid_constant__ StridedCopy copy) {
+  std::size_t run = thread_index() / copy.words;
+  if (run >= copy.runs) return;
+  auto from = static_cast<std::ptrdiff_t>(thread_index() % copy.words);
+  std::ptrdiff_t to = from;
+  for (unsigned i = 0; i < copy.axis_count; run /= copy.axes[i++].length) {
+    const auto index = static_cast<std::ptrdiff_t>(run % copy.axes[i].length);
+    from += index * copy.axes[i].from;
+    to += index * copy.axes[i].to;
+  }
+  copy.to[to] = copy.from[from];
+}
+
+__global__ void survey_kernel(View numbers, std::size_t count, const Word* bound, SurveyResult* result) {
+  __shared__ unsigned block_bits;
+  if (threadIdx.x == 0) block_bits = 0;
+  __syncthreads();
+  unsigned bits = 0;
+  if (const std::size_t i = thread_index(); i < count) {
+    const Word* const number = numbers.data + i * numbers.words;
+    bool below = false;
+    for (int word = 0; word < numbers.words; ++word) {
+      if (number[word] != 0) bits = 32 * word + 32 - __clz(static_cast<int>(number[word]));
+      if (number[word] != bound[word]) below = number[word] < bound[word];
+    }
+    if (!below) atomicMin(&result->first_not_below, i);
+  }
+  for (int distance = 16; distance > 0; distance /= 2) bits = max(bits, __shfl_xor_sync(~0U, bits, distance));
+  if (threadIdx.x % 32 == 0) atomicMax(&block_bits, bits);
+  __syncthreads();
+  if (threadIdx.x == 0) atomicMax(&result->bits, block_bits);
 }
 
 __global__ void philox_kernel(const std::uint64_t* seeds, Word* out, std::size_t rows, std::size_t columns) {
@@ -32,9 +70,18 @@ __global__ void philox_kernel(const std::uint64_t* seeds, Word* out, std::size_t
 
 }  // namespace
 
-void gather(Lane& lane, const Matrices& from, const std::uint64_t* positions, const Matrices& to) {
-  lane.launch(gather_kernel, divide_up(to.elements() * to.words, kThreads), kThreads, 0, from.data, positions, to.data,
-              to.elements(), to.words);
+void move(Lane& lane, Direction direction, Word* first, const std::int64_t* offsets, const Matrices& dense) {
+  lane.launch(move_kernel, divide_up(dense.elements() * dense.words, kThreads), kThreads, 0, direction, first, offsets,
+              dense.data, dense.elements(), dense.words);
+}
+
+void copy(Lane& lane, const StridedCopy& copy) {
+  lane.launch(strided_copy_kernel, divide_up(copy.runs * copy.words, kThreads), kThreads, 0, copy);
+}
+
+void survey(Lane& lane, const Matrices& numbers, const Word* bound, SurveyResult* result) {
+  lane.launch(survey_kernel, divide_up(numbers.elements(), kThreads), kThreads, 0, View(numbers), numbers.elements(),
+              bound, result);
 }
 
 void random_words(Lane& lane, const std::uint64_t* seeds, const Matrices& out) {

@@ -1,7 +1,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3 CONFIG REQUIRED)
 
-pybind11_add_module(_native NO_EXTRAS bindings/module.cpp bindings/algebra.cpp bindings/coding.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+pybind11_add_module(_native NO_EXTRAS ${binding_sources})
 target_link_libraries(_native PRIVATE hashweave hashweave_benchmark)
 target_compile_definitions(_native PRIVATE HASHWEAVE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_native PRIVATE -O1)

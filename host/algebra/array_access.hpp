@@ -2,36 +2,38 @@
 #pragma once
 
 #include "algebra/backend.hpp"
-#include "hashweave/array.hpp"
 
 namespace hashweave {
 
 struct ArrayAccess {
-  /// Not initialised. Every element that is written must be below 2^bits.
-  static Array allocate(const GF& field, const Shape& shape, unsigned bits) { return {field, shape, bits}; }
-  static Array allocate(const GF& field, const Shape& shape) { return {field, shape, field.order().bits()}; }
+  /// Row-major, and not initialised.
+  static Array allocate(const Zmod& ring, const Shape& shape);
+  static Array wrap(const Zmod& ring, Word* first, const Shape& shape, const MemoryOptions& options);
 
+  /// The array as an operand: itself if it is row-major, or else a copy. If the caller can write to its memory too,
+  /// this waits for the caller's work and checks the range.
+  static Array operand(const Array& array);
+
+  /// Of an array from allocate() or operand().
   static Matrices view(const Array& array, Extent extent) {
-    return Matrices::dense(array.words_.get(), extent, array.field().order().bits(), Place::kDevice).below(array.bits_);
+    return Matrices::dense(array.first_, extent, array.ring().modulus().bits(), Place::kDevice);
   }
-  /// As one row.
-  static Matrices view(const Array& array) { return view(array, {1, 1, array.size()}); }
+  /// As a stack of 1 x 1 matrices.
+  static Matrices elements(const Array& array) { return view(array, {array.size(), 1, 1}); }
 
-  /// `numbers` are dense, in host memory, as wide as the order, and below it.
-  static Array upload(const GF& field, const Shape& shape, const Matrices& numbers);
-  static OwnedMatrices download(const Array& array);
+  /// `numbers` are dense, in host memory, as wide as the modulus, and below it. The array may keep their storage.
+  static Array upload(const Zmod& ring, const Shape& shape, const OwnedMatrices& numbers);
+  /// A dense view in host memory, which is the array's own if it lies there.
+  static OwnedMatrices on_host(const Array& array);
 };
 
-/// Throws InputError past 2^40 elements.
-std::size_t element_count(std::span<const std::size_t> shape);
+/// Long moduli are cut short.
+std::string describe(const Zmod& ring);
 
-/// As Python prints a tuple.
-std::string describe(std::span<const std::size_t> shape);
+/// Throws an InputError that says whether it is the moduli or the devices that differ.
+void require_same_ring(const Array& a, const Array& b);
+void require_same_device(const Array& a, const Array& b);
 
-/// The index, in an array of this shape, of a row-major position.
-std::string describe_index(std::size_t position, std::span<const std::size_t> shape);
-
-/// Long orders are cut short.
-std::string describe(const GF& field);
+[[noreturn]] void throw_out_of_range(const Zmod& ring, std::size_t position, const Shape& shape);
 
 }  // namespace hashweave

@@ -5,12 +5,20 @@
 #include <string>
 
 #include "algebra/matrices.hpp"
-#include "hashweave/natural.hpp"
+#include "algebra/strided.hpp"
 
 namespace hashweave {
 
 /// In a list of pivots: the row has none.
 inline constexpr std::int32_t kNoPivot = -1;
+
+enum class Operation : std::uint8_t { kAdd, kSubtract, kMultiply };
+enum class Direction : std::uint8_t { kGather, kScatter };
+
+struct Survey {
+  unsigned bits;  // of the largest element
+  std::optional<std::size_t> first_not_below;
+};
 
 /// What a table of powers will be used for.
 struct TableWork {
@@ -31,7 +39,7 @@ class PowerTable {
 
 /// Every operation takes views in either place, has finished when it returns, and may be called from several threads.
 /// No dimension is zero, and outputs overlap no input. Elements are canonical residues of at most the modulus's words,
-/// and outputs have exactly that many. The modulus is prime, and odd for the three kinds of power.
+/// and outputs have exactly that many. The modulus is any number from 2 on, and a prime for elimination.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -43,8 +51,28 @@ class Backend {
   virtual OwnedMatrices allocate(Extent extent, unsigned bits) = 0;
   /// Between dense views of one size.
   virtual void copy(const Matrices& from, const Matrices& to) = 0;
-  /// Element i of `to` becomes element positions[i] of `from`. Both are dense.
-  virtual void gather(const Matrices& from, std::span<const std::uint64_t> positions, const Matrices& to) = 0;
+  /// Within the backend's memory.
+  virtual void copy(const StridedCopy& copy) = 0;
+  /// Between element i of `dense` and the one `offsets[i]` words from `first`, in the backend's memory. The offsets of
+  /// a scatter are distinct.
+  virtual void move(Direction direction, Word* first, std::span<const std::int64_t> offsets, const Matrices& dense) = 0;
+  /// Of a dense view as wide as `bound`, whose elements need not be canonical.
+  virtual Survey survey(const Matrices& numbers, const Natural& bound) = 0;
+
+  [[nodiscard]] virtual bool computes_on_host() const = 0;
+  /// False if the address is known not to be in the backend's memory.
+  virtual bool can_address(const Word* address) = 0;
+  /// Waits for the caller's own work on a stream, or else on the whole device.
+  virtual void wait_for(std::optional<Stream> stream) = 0;
+
+  /// out[i] = a[i] + b[i] and so on, for stacks of 1 x 1 matrices as wide as the modulus.
+  virtual void elementwise(Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
+                           const Matrices& out) = 0;
+
+  /// For dense stacks of plain integers in host memory, each of an even number of words. `out` has those of both.
+  virtual void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out) = 0;
+  /// The same. The numbers become their remainders, and the quotients are as wide as they. No divisor is zero.
+  virtual void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients) = 0;
 
   /// Row r of the dense, one-word `out`, counted through the stack, gets the Philox4x32-10 stream keyed by seeds[r].
   virtual void random_words(std::span<const std::uint64_t> seeds, const Matrices& out) = 0;
@@ -60,7 +88,10 @@ class Backend {
   /// for unknown j and substitutes that in all other rows: row i then stands for unknown j, and column j for value i.
   /// A row that finds no column depends on those with pivots. For a nonsingular matrix, entry (i, pivots[k]) ends as
   /// entry (pivots[i], k) of the inverse.
-  virtual void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots) = 0;
+  ///
+  /// `pivot_products`, unless its data is null, gets the product of the entries on which each matrix pivoted.
+  virtual void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots,
+                         const Matrices& pivot_products) = 0;
 
   /// out[i] = bases[i] ^ exponents[i], for stacks of 1 x 1 matrices.
   virtual void power(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) = 0;

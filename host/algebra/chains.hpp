@@ -3,7 +3,8 @@
 // A chain program has `items` independent chains of `steps` products each. For an item, start() gives a cursor whose
 // first() is the initial value and whose next() gives the multiplier of each step in turn, or nullptr to square; all
 // items square at the same steps. An engine runs the chains and stores each value, less the modulus if that fits, at
-// target.at(item). Multipliers have the engine's own width; the initial value has `first_words`.
+// target.at(item). An engine for an even modulus has a radix of 1. Multipliers have the engine's own width; the initial
+// value has `first_words`.
 #pragma once
 
 #include <cstddef>
@@ -23,6 +24,7 @@ struct Grid {
 
   static Grid line(const Word* data, std::size_t pitch) { return {const_cast<Word*>(data), 0, 1, pitch}; }
   [[nodiscard]] HASHWEAVE_INLINE Word* at(std::size_t item) const {
+    if (inner_count == 1) return data + item * outer_pitch;
     return data + item / inner_count * outer_pitch + item % inner_count * inner_pitch;
   }
 };
@@ -93,28 +95,30 @@ struct BitColumns : Program {
   }
 };
 
-/// Horner's rule from the top digit down: `window` squarings, then a product with one of the item's factors. A last
-/// product with the plain number 1 leaves Montgomery form.
+/// Horner's rule from the top digit down: `window` squarings, then a product with one of the item's factors. After
+/// digit 0, a product with the plain number 1 leaves Montgomery form.
 struct Horner : Program {
   Grid factors;
   unsigned entry_words, window, digits;
   const Word* plain_one;
   Grid exponents;  // digit d of an item's exponent picks its factor; without exponents, it is factor d
   unsigned exponent_words;
-
-  static unsigned steps_for(unsigned digits, unsigned window) { return (digits - 1) * (window + 1) + 1; }
+  Grid resumed;  // if set, the value that an earlier program left after the digits above these
 
   struct Cursor {
     const Word* factors;
     const Word* exponent;
+    const Word* resumed;
     unsigned digit, squarings;
   };
 
   [[nodiscard]] HASHWEAVE_INLINE Cursor start(std::size_t item) const {
-    return {factors.at(item), exponents.at(item), digits, 0};
+    return {factors.at(item), exponents.at(item), resumed.at(item), digits, resumed.data == nullptr ? 0 : window};
   }
 
-  HASHWEAVE_INLINE const Word* first(Cursor& cursor) const { return next(cursor); }
+  HASHWEAVE_INLINE const Word* first(Cursor& cursor) const {
+    return cursor.resumed != nullptr ? cursor.resumed : next(cursor);
+  }
 
   HASHWEAVE_INLINE const Word* next(Cursor& cursor) const {
     if (cursor.digit == 0) return plain_one;

@@ -1,7 +1,7 @@
 #include "hashweave/hash.hpp"
 
 #include "algebra/array_access.hpp"
-#include "algebra/fixed_bases.hpp"
+#include "algebra/generator_table.hpp"
 #include "algebra/membership.hpp"
 #include "algebra/packing.hpp"
 #include "hashweave/error.hpp"
@@ -13,12 +13,12 @@ struct HomomorphicHash::State {
       : group(std::move(its_group)),
         generators(std::move(its_generators)),
         options(its_options),
-        bases(group, generators, options.table_bytes) {}
+        table(generator_table(group, generators, options.table_bytes)) {}
 
   Group group;
   std::vector<Natural> generators;
   HashOptions options;
-  FixedBases bases;
+  std::shared_ptr<GrowingTable> table;
 };
 
 namespace {
@@ -59,8 +59,8 @@ const Group& HomomorphicHash::group() const { return state_->group; }
 const std::vector<Natural>& HomomorphicHash::generators() const { return state_->generators; }
 
 Array HomomorphicHash::operator()(const Array& blocks) const {
-  if (blocks.field().order() != group().order()) {
-    throw InputError("the blocks are in " + describe(blocks.field()) + ", but the group's field is " +
+  if (blocks.ring().modulus() != group().order()) {
+    throw InputError("the blocks have the modulus " + describe(blocks.ring()) + ", but the group's order is " +
                      describe(group().field(blocks.device())));
   }
   const std::size_t symbols = generators().size();
@@ -72,8 +72,9 @@ Array HomomorphicHash::operator()(const Array& blocks) const {
   Array hashes =
       ArrayAccess::allocate(group().ambient_field(device), {blocks.shape().begin(), blocks.shape().end() - 1});
   if (const std::size_t rows = hashes.size(); rows > 0) {
-    state_->bases.evaluate(device.backend(), ArrayAccess::view(blocks.to(device), {1, rows, symbols}),
-                           ArrayAccess::view(hashes, {1, rows, 1}), state_->options.expected_blocks);
+    state_->table->evaluate(device.backend(),
+                            ArrayAccess::view(ArrayAccess::operand(blocks.to(device)), {1, rows, symbols}),
+                            ArrayAccess::view(hashes, {1, rows, 1}), state_->options.expected_blocks);
   }
   return hashes;
 }

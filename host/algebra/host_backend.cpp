@@ -1,8 +1,23 @@
 #include "algebra/host_backend.hpp"
 
+#include "algebra/packing.hpp"
 #include "algebra/philox.hpp"
 
 namespace hashweave {
+
+void HostBackend::move(Direction direction, Word* first, std::span<const std::int64_t> offsets, const Matrices& dense) {
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    Word* const spread = first + offsets[i];
+    Word* const packed = dense.data + i * dense.words;
+    std::copy_n(direction == Direction::kGather ? spread : packed, dense.words,
+                direction == Direction::kGather ? packed : spread);
+  }
+}
+
+Survey HostBackend::survey(const Matrices& numbers, const Natural& bound) {
+  const unsigned bits = max_bits(numbers.all_words(), numbers.words);
+  return {bits, bits < bound.bits() ? std::nullopt : first_not_below(numbers.all_words(), bound)};
+}
 
 void HostBackend::random_words(std::span<const std::uint64_t> seeds, const Matrices& out) {
   for (std::size_t row = 0; row < seeds.size(); ++row) {

@@ -13,12 +13,13 @@ class HostBackend : public Backend {
     std::copy_n(from.data, from.elements() * from.words, to.data);
   }
 
-  void gather(const Matrices& from, std::span<const std::uint64_t> positions, const Matrices& to) override {
-    Word* target = to.data;
-    for (const std::uint64_t position : positions) {
-      target = std::copy_n(from.data + position * from.words, from.words, target);
-    }
-  }
+  void copy(const StridedCopy& copy) override { copy.run_on_host(); }
+  void move(Direction direction, Word* first, std::span<const std::int64_t> offsets, const Matrices& dense) override;
+  Survey survey(const Matrices& numbers, const Natural& bound) override;
+
+  [[nodiscard]] bool computes_on_host() const override { return true; }
+  bool can_address(const Word* address) override { return address != nullptr; }
+  void wait_for(std::optional<Stream> /*stream*/) override {}
 
   void random_words(std::span<const std::uint64_t> seeds, const Matrices& out) override;
 

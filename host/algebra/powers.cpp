@@ -1,6 +1,7 @@
 #include "algebra/powers.hpp"
 
 #include "algebra/gmp.hpp"
+#include "system/threads.hpp"
 
 namespace hashweave {
 namespace {
@@ -9,6 +10,7 @@ using chains::Grid;
 
 constexpr unsigned kMaxSubsetWindow = 20;
 constexpr unsigned kMaxPowerWindow = 6;
+constexpr unsigned kSegmentBits = 4096;
 
 void multiply_pairs(ChainEngine& engine, std::size_t items, const Grid& left, const Grid& right, const Grid& target) {
   engine.run(chains::Pairs{{items, 1, engine.words(), target, engine.words()}, left, right});
@@ -26,17 +28,31 @@ unsigned power_window(unsigned exponent_bits) {
   return window;
 }
 
+// A long exponent goes in segments, between which the work can be interrupted.
 void join_by_horner(ChainEngine& engine, const Grid& factors, unsigned digits, unsigned window,
                     const Matrices& exponents, const Matrices& out) {
-  engine.run(chains::Horner{
-      {out.count * out.rows, chains::Horner::steps_for(digits, window), engine.words(), rows_of(out), out.words},
-      factors,
-      engine.words(),
-      window,
-      digits,
-      engine.constants(),
-      rows_of(exponents),
-      exponents.words});
+  const std::size_t items = out.count * out.rows;
+  const unsigned words = engine.words();
+  const unsigned segment = kSegmentBits / window;
+  const std::shared_ptr<Word> partial = digits > segment ? engine.allocate(items, false) : nullptr;
+  for (Grid resumed;; digits -= segment, resumed = Grid::line(partial.get(), words)) {
+    const bool last = digits <= segment;
+    const unsigned steps =
+        std::min(digits, segment) * (window + 1) - (resumed.data == nullptr ? window + 1 : 0) + (last ? 1 : 0);
+    engine.run(chains::Horner{
+        {items, steps, words, last ? rows_of(out) : Grid::line(partial.get(), words), last ? out.words : words},
+        factors,
+        words,
+        window,
+        digits,
+        engine.constants(),
+        rows_of(exponents),
+        exponents.words,
+        resumed});
+    if (last) return;
+    engine.finish();
+    check_interrupt();
+  }
 }
 
 }  // namespace

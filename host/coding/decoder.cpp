@@ -37,6 +37,17 @@ struct Decoder::Solving : State {
     complete = true;
   }
 
+  void snapshot_finished(Packets& packets) const override {
+    if (output) throw InputError("a decoder that writes to an output cannot be copied");
+    for (const auto& [generation, bytes] : in_memory) {
+      const OwnedMatrices blocks = read_blocks(Source::memory(bytes), layout, 0, bytes.size()).blocks;
+      std::vector<PacketCodec::Draft> drafts;
+      for (std::uint32_t i = 0; i < blocks.rows; ++i)
+        drafts.push_back({generation, WireCoefficients::of_block(i), blocks.at(0, i), blocks.words});
+      manifest.state().codec.append(packets, drafts);
+    }
+  }
+
   [[nodiscard]] OwnedMatrices solve(std::span<const std::size_t> generations, std::size_t blocks) const {
     const OwnedMatrices inverses = OwnedMatrices::on_host({generations.size(), blocks, blocks}, order.bits());
     const OwnedMatrices payloads = OwnedMatrices::on_host({generations.size(), blocks, layout.symbols}, order.bits());

@@ -40,7 +40,7 @@ void eliminate_together(Backend& backend, const Natural& order, const ParsedBatc
     substitute(backend, order, tableau.row_range(0, held.rank()), held.pivots, tableau.row_range(held.rank(), window));
   }
 
-  backend.eliminate(order, tableaus, pivots);
+  backend.eliminate(order, tableaus, pivots, {});
 
   for (std::size_t m = 0; m < group.size(); ++m) {
     auto& [trial, tried, window] = *group[m];

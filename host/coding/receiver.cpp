@@ -67,6 +67,24 @@ void Receiver::State::accept(const ParsedBatch& batch) {
   }
 }
 
+void Receiver::State::append_rows(Packets& packets, std::size_t generation, const Matrices& rows) const {
+  const Matrices coefficients = rows.column_range(0, layout.blocks_in(generation));
+  std::vector<PacketCodec::Draft> drafts;
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    drafts.push_back({generation, WireCoefficients::of_row(coefficients.row(0, i), rows.words),
+                      rows.at(0, i, coefficient_columns(layout)), rows.words});
+  }
+  manifest.state().codec.append(packets, drafts);
+}
+
+Packets Receiver::snapshot() const {
+  const std::scoped_lock lock(state_->mutex);
+  Packets packets;
+  state_->snapshot_finished(packets);
+  for (const auto& [generation, held] : state_->held) state_->append_rows(packets, generation, state_->rows_of(held));
+  return packets;
+}
+
 std::vector<Verdict> Receiver::add(std::span<const ByteView> packets) {
   const std::scoped_lock lock(state_->mutex);
   state_->settle();

@@ -23,6 +23,11 @@ struct Receiver::State {
   void accept(const ParsedBatch& batch);
   /// Called after each batch, and before the first, to finish what a failed call left undone.
   virtual void settle() {}
+  /// Adds packets for the generations that are no longer held.
+  virtual void snapshot_finished(Packets& /*packets*/) const {}
+
+  /// Rows laid out as those held, as packets.
+  void append_rows(Packets& packets, std::size_t generation, const Matrices& rows) const;
 
   [[nodiscard]] Matrices rows_of(const Held& generation) const {
     return Matrices::dense(generation.rows.data(),

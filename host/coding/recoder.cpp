@@ -23,14 +23,7 @@ Packets Recoder::packets(Generations generations, std::optional<std::size_t> cou
        ++entry) {
     const auto& [generation, held] = *entry;
     if (held.echelon.rank() == 0) continue;
-    const OwnedMatrices rows = self.mixer.mix(self.rows_of(held), count.value_or(held.echelon.rank())).rows;
-    const Matrices coefficients = rows.column_range(0, self.layout.blocks_in(generation));
-    std::vector<PacketCodec::Draft> drafts;
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      drafts.push_back({generation, WireCoefficients::of_row(coefficients.row(0, i), rows.words),
-                        rows.at(0, i, coefficient_columns(self.layout)), rows.words});
-    }
-    self.manifest.state().codec.append(packets, drafts);
+    self.append_rows(packets, generation, self.mixer.mix(self.rows_of(held), count.value_or(held.echelon.rank())).rows);
   }
   return packets;
 }

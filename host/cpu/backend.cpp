@@ -69,8 +69,22 @@ class CpuBackend final : public HostBackend {
     cpu::product(kernels_, modulus, left, right, out, accumulate);
   }
 
-  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots) override {
-    cpu::eliminate(*this, modulus, tableaus, pivots);
+  void eliminate(const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots,
+                 const Matrices& pivot_products) override {
+    cpu::eliminate(*this, modulus, tableaus, pivots, pivot_products);
+  }
+
+  void elementwise(Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
+                   const Matrices& out) override {
+    cpu::elementwise(kernels_, operation, modulus, a, b, out);
+  }
+
+  void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out) override {
+    cpu::multiply_integers(a, b, out);
+  }
+
+  void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients) override {
+    cpu::divide_integers(numbers, divisors, quotients);
   }
 
   void power(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {

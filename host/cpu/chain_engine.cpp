@@ -14,15 +14,18 @@ constexpr std::size_t kNanosecondsPerTask = 100'000;
 
 class Engine final : public ChainEngine {
  public:
-  Engine(const Kernels& kernels, const Natural& modulus)
-      : kernels_(kernels),
-        words_(round_up(words_for(modulus.bits()), 2)),
-        limbs_(to_limbs(to_mpz(modulus), kernels.power_bits,
-                        round_up(divide_up(modulus.bits() + 2, kernels.power_bits), kernels.limb_step))),
-        constants_(chain_constants(modulus, limbs_.size() * kernels.power_bits, words_)) {
-    const mpz_class limb_radix = power_of_two(kernels.power_bits);
-    const mpz_class negated_inverse = limb_radix - modular_inverse(to_mpz(modulus), limb_radix);
-    modulus_ = {static_cast<unsigned>(limbs_.size()), limbs_.data(), negated_inverse.get_ui()};
+  Engine(const Kernels& kernels, const Natural& modulus, Reduction reduction)
+      : kernels_(kernels), words_(words_for(modulus.bits())) {
+    const bool barrett = reduction == Reduction::kBarrett || modulus.words()[0] % 2 == 0;
+    const unsigned bits = kernels.power_bits;
+    const unsigned limbs = round_up(divide_up(modulus.bits() + (barrett ? 5 : 2), bits), kernels.limb_step);
+    const mpz_class n = to_mpz(modulus);
+    const mpz_class radix = power_of_two(std::size_t{limbs} * bits);
+    negated_ = to_limbs(radix - n, bits, limbs);
+    factor_ = to_limbs(barrett ? mpz_class((radix << (modulus.bits() - 2)) / n) : n, bits, limbs);
+    constants_ = chain_constants(modulus, barrett ? 0 : limbs * bits, words_);
+    const std::uint64_t negated_inverse = barrett ? 0 : modular_inverse(radix - n, power_of_two(bits)).get_ui();
+    modulus_ = {limbs, modulus.bits(), negated_.data(), barrett, factor_.data(), negated_inverse};
   }
 
   [[nodiscard]] unsigned words() const override { return words_; }
@@ -44,12 +47,13 @@ class Engine final : public ChainEngine {
   void run(const chains::Pairs& program) override { run_all(program); }
   void run(const chains::BitColumns& program) override { run_all(program); }
   void run(const chains::Horner& program) override { run_all(program); }
+  void finish() override {}
 
  private:
   template <class Program>
   void run_all(const Program& program) const {
     const std::size_t lanes = kernels_.lanes;
-    const std::size_t vector_nanoseconds = (program.steps + 1) * (limbs_.size() * limbs_.size() / 2 + 50);
+    const std::size_t vector_nanoseconds = (program.steps + 1) * (modulus_.limbs * modulus_.limbs / 2 + 50);
     const std::size_t task_items = divide_up(kNanosecondsPerTask, vector_nanoseconds) * lanes;
     parallel_for(divide_up(program.items, task_items), task_items / lanes * vector_nanoseconds, [&](std::size_t task) {
       const Scratch scratch(kernels_.chain_scratch(modulus_));
@@ -96,15 +100,15 @@ class Engine final : public ChainEngine {
 
   const Kernels& kernels_;
   unsigned words_;
-  std::vector<std::uint64_t> limbs_;
+  std::vector<std::uint64_t> negated_, factor_;
   std::vector<Word> constants_;
-  MontgomeryModulus modulus_{};
+  ChainModulus modulus_{};
 };
 
 }  // namespace
 
-std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& modulus) {
-  return std::make_unique<Engine>(kernels, modulus);
+std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& modulus, Reduction reduction) {
+  return std::make_unique<Engine>(kernels, modulus, reduction);
 }
 
 }  // namespace hashweave::cpu

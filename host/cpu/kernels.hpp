@@ -36,11 +36,14 @@ struct ProductTask {
   Barrett barrett;
 };
 
-/// An odd modulus, in limbs of power_bits. Their count is a multiple of limb_step, and leaves two bits to spare.
-struct MontgomeryModulus {
-  unsigned limbs;
-  const std::uint64_t* modulus;
-  std::uint64_t negated_inverse;
+/// A modulus in limbs of power_bits, whose count is a multiple of limb_step. It leaves two bits to spare for
+/// Montgomery's reduction, and five for Barrett's.
+struct ChainModulus {
+  unsigned limbs, bits;
+  const std::uint64_t* negated;  // 2^(limbs * power_bits) - modulus
+  bool barrett;
+  const std::uint64_t* factor;    // the modulus; for Barrett, 2^(bits - 2 + limbs * power_bits) / modulus
+  std::uint64_t negated_inverse;  // for Montgomery
 };
 
 struct Kernels {
@@ -53,15 +56,14 @@ struct Kernels {
   std::size_t (*product_scratch)(const ProductTask& task);
   void (*product)(const ProductTask& task, void* scratch);
 
-  // `lanes` chains of Montgomery products, whose values stay in the scratch memory between calls.
-  std::size_t (*chain_scratch)(const MontgomeryModulus& modulus);
-  void (*chain_prepare)(const MontgomeryModulus& modulus, void* scratch);
-  void (*chain_load)(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
+  // `lanes` chains of modular products, whose values stay in the scratch memory between calls.
+  std::size_t (*chain_scratch)(const ChainModulus& modulus);
+  void (*chain_prepare)(const ChainModulus& modulus, void* scratch);
+  void (*chain_load)(const ChainModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
   /// Squares if numbers[0] is null.
-  void (*chain_multiply)(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
+  void (*chain_multiply)(const ChainModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
   /// Canonical residues, for the first `count` lanes.
-  void (*chain_store)(const MontgomeryModulus& modulus, void* scratch, Word* const* numbers, unsigned words,
-                      unsigned count);
+  void (*chain_store)(const ChainModulus& modulus, void* scratch, Word* const* numbers, unsigned words, unsigned count);
 };
 
 extern const Kernels kPortableKernels;

@@ -46,6 +46,13 @@ struct Limbs {
     return carry;
   }
 
+  /// `count` limbs of number >> bits. It reads one limb past those that it needs.
+  [[gnu::always_inline]] static void shift_down(const Limb* number, unsigned bits, Limb* shifted, auto count) {
+    const Limb* const upper = number + bits / kBits;
+    const unsigned shift = bits % kBits;
+    for (unsigned i = 0; i < count; ++i) shifted[i] = (upper[i] >> shift | upper[i + 1] << (kBits - shift)) & kMask;
+  }
+
   /// Subtracts the modulus from the lanes that are not below it. `negated` is 2^(count * kBits) - modulus.
   [[gnu::always_inline]] static void reduce_once(Limb* limbs, const Limb* negated, auto count) {
     Limb carry{};

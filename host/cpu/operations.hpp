@@ -10,8 +10,18 @@ void product(const Kernels& kernels, const Natural& modulus, const Matrices& lef
              const Matrices& out, bool accumulate);
 
 /// Nearly all of its work goes to backend.product().
-void eliminate(Backend& backend, const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots);
+void eliminate(Backend& backend, const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots,
+               const Matrices& pivot_products);
 
-std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& modulus);
+void elementwise(const Kernels& kernels, Operation operation, const Natural& modulus, const Matrices& a,
+                 const Matrices& b, const Matrices& out);
+
+void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out);
+void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients);
+
+enum class Reduction : std::uint8_t { kMontgomeryIfOdd, kBarrett };
+
+std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& modulus,
+                                         Reduction reduction = Reduction::kMontgomeryIfOdd);
 
 }  // namespace hashweave::cpu

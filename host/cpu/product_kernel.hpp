@@ -189,15 +189,11 @@ class ProductKernel {
 
     // top = x >> (modulus_bits - 2). Dropping those bits, and rounding the reciprocal down, each lose under a half,
     // so the quotient is at most 1 too low.
-    const unsigned dropped = task_.barrett.modulus_bits - 2;
-    const Limb* const upper = x + dropped / kBits;
-    const unsigned shift = dropped % kBits;
     Limb* __restrict const top = quotient_;
     Limb* __restrict const quotient = top + quotient_limbs;
     const Limb* __restrict const reciprocal = reciprocal_;
     const Limb* __restrict const negated = negated_;
-    for (unsigned i = 0; i < quotient_limbs; ++i)
-      top[i] = (upper[i] >> shift | upper[i + 1] << (kBits - shift)) & L::kMask;
+    L::shift_down(x, task_.barrett.modulus_bits - 2, top, quotient_limbs);
     Sum carry{};
     for (unsigned i = 0; i < quotient_limbs; ++i)
       carry = column(carry, top, quotient_limbs, reciprocal, quotient_limbs, i) >> kBits;

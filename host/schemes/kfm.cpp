@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "algebra/fixed_bases.hpp"
+#include "algebra/generator_table.hpp"
 #include "algebra/gmp.hpp"
 #include "algebra/membership.hpp"
 #include "algebra/packing.hpp"
@@ -21,7 +21,7 @@ class KfmPublisher final : public Publisher {
       : group_(std::move(group)), expected_blocks_(layout.total_blocks()), device_(device) {}
 
   void add_blocks(const Matrices& blocks, ManifestRecord& record) override {
-    if (!bases_) bases_ = FixedBases::shared(group_, blocks.columns, device_);
+    if (!bases_) bases_ = shared_generator_table(group_, blocks.columns, device_);
     const OwnedMatrices hashes = OwnedMatrices::on_host({1, blocks.rows, 1}, group_.modulus().bits());
     bases_->evaluate(device_.backend(), blocks, hashes, expected_blocks_);
     const std::size_t width = group_.modulus().bytes().size();
@@ -33,7 +33,7 @@ class KfmPublisher final : public Publisher {
   Group group_;
   std::size_t expected_blocks_;
   Device device_;
-  std::shared_ptr<FixedBases> bases_;
+  std::shared_ptr<GrowingTable> bases_;
 };
 
 class KfmVerifier final : public Verifier {
@@ -94,9 +94,9 @@ class KfmVerifier final : public Verifier {
                         std::to_string(generation) + " is not in the group");
   }
 
-  FixedBases& bases(Device device) {
+  GrowingTable& bases(Device device) {
     const std::scoped_lock lock(mutex_);
-    if (!bases_) bases_ = FixedBases::shared(group_, layout_.symbols, device);
+    if (!bases_) bases_ = shared_generator_table(group_, layout_.symbols, device);
     return *bases_;
   }
 
@@ -148,7 +148,7 @@ class KfmVerifier final : public Verifier {
   std::size_t width_;
   std::mutex mutex_;
   std::vector<bool> validated_;
-  std::shared_ptr<FixedBases> bases_;
+  std::shared_ptr<GrowingTable> bases_;
 };
 
 }  // namespace

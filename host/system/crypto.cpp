@@ -9,6 +9,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include "system/threads.hpp"
+
 namespace hashweave::crypto {
 namespace {
 
@@ -78,7 +80,22 @@ bool is_prime(ByteView little_endian) {
   const std::unique_ptr<BIGNUM, decltype(&BN_free)> number(
       BN_lebin2bn(little_endian.data(), static_cast<int>(little_endian.size()), nullptr), BN_free);
   require(number != nullptr);
-  const int result = BN_check_prime(number.get(), nullptr, nullptr);
+  // The rounds take seconds at the largest sizes, and an exception must not cross OpenSSL's frames.
+  std::exception_ptr interrupted;
+  const std::unique_ptr<BN_GENCB, decltype(&BN_GENCB_free)> each_round(BN_GENCB_new(), BN_GENCB_free);
+  require(each_round != nullptr);
+  const auto go_on = [](int, int, BN_GENCB* callback) {
+    try {
+      check_interrupt();
+      return 1;
+    } catch (...) {
+      *static_cast<std::exception_ptr*>(BN_GENCB_get_arg(callback)) = std::current_exception();
+      return 0;
+    }
+  };
+  BN_GENCB_set(each_round.get(), go_on, &interrupted);
+  const int result = BN_check_prime(number.get(), nullptr, each_round.get());
+  if (interrupted) std::rethrow_exception(interrupted);
   require(result >= 0);
   return result == 1;
 }

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
 #include <string>
 #include <system_error>
+
+#include "system/threads.hpp"
 
 namespace hashweave {
 
@@ -19,6 +22,7 @@ auto checked_call(const std::string& name, const Call& call) {
     if (errno != EINTR) {
       throw std::filesystem::filesystem_error("cannot use the file", name, {errno, std::generic_category()});
     }
+    check_interrupt();
   }
 }
 
@@ -36,6 +40,15 @@ class Descriptor {
   }
   void duplicate(int number, const std::string& name) {
     reset(checked_call(name, [&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); }));
+  }
+  /// Whether it becomes ready for POLLIN or POLLOUT within a twentieth of a second.
+  [[nodiscard]] bool ready_soon(short events, const std::string& name) const {
+    pollfd wanted{number_, events, 0};
+    return checked_call(name, [&] { return poll(&wanted, 1, 50); }) > 0;
+  }
+  /// Waits as long as it takes, but can be interrupted.
+  void await(short events, const std::string& name) const {
+    while (!ready_soon(events, name)) check_interrupt();
   }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   [[nodiscard]] int number() const { return number_; }

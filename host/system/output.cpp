@@ -13,6 +13,20 @@ namespace hashweave {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// The name that opening `path` would write to, so that a rename replaces that file and not a link to it. The folder
+// must exist: tidying "missing/.." away would name a file that nobody has checked.
+fs::path resolve(const fs::path& path) {
+  fs::path name = fs::absolute(path);
+  while (fs::is_symlink(name)) name = name.parent_path() / fs::read_symlink(name);
+  struct stat folder{};
+  checked_call(path, [&] { return stat(name.parent_path().c_str(), &folder); });
+  return fs::canonical(name.parent_path()) / name.filename();
+}
+
+}  // namespace
+
 struct Output::State {
   std::string name;
   Descriptor file;
@@ -41,6 +55,7 @@ struct Output::State {
 
   void put(std::uint64_t offset, ByteView bytes) {
     while (!bytes.empty()) {
+      if (target.empty()) file.await(POLLOUT, name);
       const ssize_t count = checked_call(name, [&] {
         return target.empty() ? ::write(file.number(), bytes.data(), bytes.size())
                               : pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
@@ -73,13 +88,13 @@ Output Output::file(const fs::path& path) {
   state->name = path;
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
+  checked_call(path, [&] { return exists || errno == ENOENT ? 0 : -1; });
   if ((exists && !S_ISREG(existing.st_mode)) || !path.has_filename()) {
     state->file.reset(checked_call(path, [&] { return open(path.c_str(), O_WRONLY | O_CLOEXEC); }));
     return Output(std::move(state));
   }
   if (exists) checked_call(path, [&] { return access(path.c_str(), W_OK); });
-  // Through any links, so that the rename stays in one file system and replaces the file rather than the link.
-  state->target = fs::weakly_canonical(fs::absolute(path));
+  state->target = resolve(path);
   const fs::path temporary =
       state->target.parent_path() / (".hashweave-" + std::to_string(crypto::random_seed()) + ".partial");
   const mode_t mode = exists ? existing.st_mode & 0777 : 0666;

@@ -30,9 +30,11 @@ struct Source::State {
     size = std::max<off_t>(status.st_size - start, 0);
   }
 
-  std::size_t read_file(std::uint64_t offset, std::span<std::uint8_t> target) const {
+  std::size_t read_file(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait) const {
     std::size_t done = 0;
     while (done < target.size()) {
+      if (!size && wait == Wait::kForSome && done > 0 && !file.ready_soon(POLLIN, name)) break;
+      if (!size) file.await(POLLIN, name);
       const auto rest = target.subspan(done);
       const ssize_t count = checked_call(name, [&] {
         return size ? pread(file.number(), rest.data(), rest.size(), start + static_cast<off_t>(offset + done))
@@ -44,16 +46,16 @@ struct Source::State {
     return done;
   }
 
-  std::size_t read_pipe(std::uint64_t offset, std::span<std::uint8_t> target) {
+  std::size_t read_pipe(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait) {
     const std::scoped_lock lock(pipe_mutex);
     if (offset < pipe_position) throw InputError(name + " is a pipe, so it cannot be read a second time");
     while (pipe_position < offset) {
       const std::size_t count =
-          read_file(0, target.first(std::min<std::uint64_t>(target.size(), offset - pipe_position)));
+          read_file(0, target.first(std::min<std::uint64_t>(target.size(), offset - pipe_position)), Wait::kForAll);
       if (count == 0) return 0;
       pipe_position += count;
     }
-    const std::size_t count = read_file(0, target);
+    const std::size_t count = read_file(0, target, wait);
     pipe_position += count;
     return count;
   }
@@ -88,9 +90,9 @@ const std::string& Source::name() const { return state_->name; }
 
 std::optional<std::uint64_t> Source::size() const { return state_->size; }
 
-std::size_t Source::read(std::uint64_t offset, std::span<std::uint8_t> target) const {
+std::size_t Source::read(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait) const {
   if (state_->file.is_open())
-    return state_->size ? state_->read_file(offset, target) : state_->read_pipe(offset, target);
+    return state_->size ? state_->read_file(offset, target, wait) : state_->read_pipe(offset, target, wait);
   const ByteView rest = state_->memory.subspan(std::min<std::uint64_t>(offset, state_->memory.size()));
   const std::size_t count = std::min(rest.size(), target.size());
   std::copy_n(rest.begin(), count, target.begin());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <future>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -18,6 +19,8 @@ namespace {
 
 constexpr int kMaxThreads = 4096;
 constexpr std::size_t kNanosecondsWorthAThread = 150'000;
+constexpr std::size_t kNanosecondsInARun = 20'000;
+constexpr std::chrono::milliseconds kInterruptInterval{50};
 
 std::atomic<int>& thread_setting() {
   static std::atomic<int> setting = [] {
@@ -27,7 +30,29 @@ std::atomic<int>& thread_setting() {
   return setting;
 }
 
-thread_local bool inside_task = false;
+std::atomic<void (*)()> interrupt_check = nullptr;
+
+/// The threads of one parallel_for().
+struct Crew {
+  std::atomic<std::size_t> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+
+  std::thread::id caller = std::this_thread::get_id();
+
+  void attempt(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+  }
+};
+
+thread_local const Crew* own_crew = nullptr;
+
+// Ends a task after another has failed, so it is never the failure that is reported.
+struct Cancelled : std::exception {};
 
 }  // namespace
 
@@ -41,35 +66,49 @@ void set_num_threads(int count) {
 
 int num_threads() { return thread_setting(); }
 
-std::size_t available_threads() { return inside_task ? 1 : num_threads(); }
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void check_interrupt() {
+  if (own_crew != nullptr && own_crew->failed.test()) throw Cancelled();
+  if (own_crew != nullptr && own_crew->caller != std::this_thread::get_id()) return;
+  if (void (*const check)() = interrupt_check) check();
+}
+
+std::size_t available_threads() { return own_crew != nullptr ? 1 : num_threads(); }
 
 void parallel_for(std::size_t count, std::size_t nanoseconds, const std::function<void(std::size_t)>& task) {
+  // Short tasks go in runs, so that taking one and checking for interrupts cost nothing beside it.
+  const std::size_t run = 1 + kNanosecondsInARun / (nanoseconds + 1);
+  const auto do_run = [&](std::size_t first) {
+    if (count > run || nanoseconds > kNanosecondsInARun) check_interrupt();
+    for (std::size_t i = first; i < std::min(count, first + run); ++i) task(i);
+  };
   const std::size_t threads = std::min({available_threads(), count, count * nanoseconds / kNanosecondsWorthAThread});
   if (threads <= 1) {
-    for (std::size_t i = 0; i < count; ++i) task(i);
+    for (std::size_t first = 0; first < count; first += run) do_run(first);
     return;
   }
-  std::atomic<std::size_t> next = 0;
-  std::atomic_flag failed;
-  std::exception_ptr failure;
+  Crew crew;
   const auto work = [&] {
-    inside_task = true;
-    try {
-      for (std::size_t i = next++; i < count && !failed.test(); i = next++) task(i);
-    } catch (...) {
-      if (!failed.test_and_set()) failure = std::current_exception();
-    }
-    inside_task = false;
+    own_crew = &crew;
+    crew.attempt([&] {
+      for (std::size_t first = 0; (first = crew.next.fetch_add(run)) < count;) do_run(first);
+    });
+    own_crew = nullptr;
   };
   {
-    std::vector<std::jthread> helpers;
+    std::vector<std::future<void>> helpers;
+    helpers.reserve(threads - 1);
     try {
-      while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+      while (helpers.size() + 1 < threads) helpers.push_back(std::async(std::launch::async, work));
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start share the work
     }
     work();
+    for (const std::future<void>& helper : helpers) {
+      while (helper.wait_for(kInterruptInterval) == std::future_status::timeout) crew.attempt(check_interrupt);
+    }
   }
-  if (failure) std::rethrow_exception(failure);
+  if (crew.failure) std::rethrow_exception(crew.failure);
 }
 
 }  // namespace hashweave

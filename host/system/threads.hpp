@@ -13,4 +13,8 @@ void parallel_for(std::size_t count, std::size_t nanoseconds, const std::functio
 /// The threads that a parallel_for() called from here may use.
 std::size_t available_threads();
 
+/// Throws if the operation is to stop. Work that takes over a tenth of a second calls it; parallel_for() does between
+/// tasks.
+void check_interrupt();
+
 }  // namespace hashweave

@@ -1,76 +1,82 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "hashweave/device.hpp"
-#include "hashweave/natural.hpp"
+#include "hashweave/ring.hpp"
 
 namespace hashweave {
 
-class Array;
-using Shape = std::vector<std::size_t>;
+inline constexpr std::size_t kMaxDimensions = 32;
 
-inline constexpr unsigned kMaxModulusBits = 4096;
-
-/// The prime field GF(order). It makes arrays on its device.
-class GF {
- public:
-  /// Throws InputError unless `order` is a prime of at most kMaxModulusBits.
-  explicit GF(Natural order, Device device = {});
-
-  [[nodiscard]] const Natural& order() const { return *order_; }
-  [[nodiscard]] Device device() const { return device_; }
-  /// The same field, making its arrays on another device.
-  [[nodiscard]] GF on(Device device) const;
-  /// The bytes of an element in from_bytes() and Array::to_bytes(): the fewest that hold the order.
-  [[nodiscard]] std::size_t element_bytes() const { return order_->bytes().size(); }
-
-  /// Row-major values. One outside 0..order-1 is an InputError, here and in from_bytes().
-  [[nodiscard]] Array operator()(std::span<const Natural> values, const Shape& shape) const;
-  /// Little-endian elements, all of one width, which follows from the buffer's size.
-  [[nodiscard]] Array from_bytes(ByteView buffer, const Shape& shape) const;
-  /// Uniform elements, below 2^bits if given. A seed gives the same ones on every device. Not for secrets.
-  [[nodiscard]] Array random(const Shape& shape, std::optional<std::uint64_t> seed = {},
-                             std::optional<unsigned> bits = {}) const;
-
- private:
-  friend class Group;
-  struct KnownPrime {};
-  GF(KnownPrime, Natural order, Device device);
-
-  std::shared_ptr<const Natural> order_;
-  Device device_;
+/// `count` indices from `start` on, `step` apart. The step may be negative.
+struct Slice {
+  std::size_t start = 0;
+  std::size_t count = 0;
+  std::ptrdiff_t step = 1;
 };
 
-/// An immutable row-major array of field elements in one device's memory. Copies share that memory.
+/// An array of a ring's elements in one device's memory. As in NumPy it is a view: copying the object, slicing and
+/// transposing share the elements, and assign() writes through. Operations have finished when they return, and may run
+/// on several threads so long as none writes what another reads.
 class Array {
  public:
-  [[nodiscard]] const GF& field() const { return field_; }
-  [[nodiscard]] Device device() const { return field_.device(); }
+  [[nodiscard]] const Zmod& ring() const { return ring_; }
+  [[nodiscard]] Device device() const { return ring_.device(); }
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// In words.
+  [[nodiscard]] const Strides& strides() const { return strides_; }
   [[nodiscard]] std::size_t size() const;
 
-  [[nodiscard]] Array to(Device device) const;
+  [[nodiscard]] Array slice(std::size_t axis, Slice range) const;
+  /// One index along an axis, which the result lacks.
+  [[nodiscard]] Array select(std::size_t axis, std::size_t index) const;
+  /// Axis i of the result is axis axes[i] of this array.
+  [[nodiscard]] Array transpose(std::span<const std::size_t> axes) const;
+  /// A view if the elements lie in row-major order or only axes of length 1 change; otherwise a copy.
   [[nodiscard]] Array reshape(const Shape& shape) const;
-  /// The elements at these row-major positions.
+  /// A view that cannot be assigned to.
+  [[nodiscard]] Array broadcast_to(const Shape& shape) const;
+
+  [[nodiscard]] Array copy() const;
+  /// This array itself if it is there already.
+  [[nodiscard]] Array to(Device device) const;
+  /// A copy of the elements at these row-major positions.
   [[nodiscard]] Array take(std::span<const std::uint64_t> positions, const Shape& shape) const;
 
-  [[nodiscard]] std::vector<Natural> values() const;
-  /// Little-endian elements of field().element_bytes() each.
-  [[nodiscard]] Bytes to_bytes() const;
+  /// The values are broadcast, and may overlap this array.
+  void assign(const Array& values) const;
+  /// Writes one value for each row-major position. Where a position repeats, the last value stays.
+  void put(std::span<const std::uint64_t> positions, const Array& values) const;
 
-  /// Same field, shape and values, wherever they live.
+  [[nodiscard]] std::vector<Natural> values() const;
+  /// Little-endian elements of ring().element_bytes() each.
+  [[nodiscard]] Bytes to_bytes() const;
+  /// The same, into a buffer of exactly that size.
+  void to_bytes(std::span<std::uint8_t> target) const;
+
+  /// The first element's address on the device, for your own code to read and write. From now on the array is treated
+  /// as memory given to Zmod::view() is.
+  [[nodiscard]] Word* share(std::optional<Stream> stream = {}) const;
+  [[nodiscard]] bool writable() const { return writable_; }
+
+  /// Same modulus, shape and values, wherever they live.
   bool operator==(const Array& other) const;
 
  private:
   friend struct ArrayAccess;
-  Array(GF field, Shape shape, unsigned bits);
+  class Storage;
+  Array(Zmod ring, Shape shape, Strides strides, std::shared_ptr<Storage> storage, Word* first);
 
-  GF field_;
+  Zmod ring_;
   Shape shape_;
-  unsigned bits_;  // every element is below 2^bits_
-  std::shared_ptr<Word> words_;
+  Strides strides_;
+  std::shared_ptr<Storage> storage_;
+  Word* first_;
+  bool writable_ = true;
 };
+
+/// Joins arrays along one of their axes.
+Array concatenate(std::span<const Array> arrays, std::size_t axis = 0);
+
+/// By NumPy's rules. Throws InputError if the shapes do not fit.
+Shape broadcast_shapes(const Shape& a, const Shape& b);
 
 }  // namespace hashweave

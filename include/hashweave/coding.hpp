@@ -47,6 +47,9 @@ class Receiver {
   [[nodiscard]] const Manifest& manifest() const;
   /// The independent packets accepted for a generation.
   [[nodiscard]] std::size_t rank(std::size_t generation) const;
+  /// Packets that bring a new receiver to the same ranks, but for released generations. Throws InputError for a decoder
+  /// with an output.
+  [[nodiscard]] Packets snapshot() const;
   /// The generations whose rank has become full since the last call.
   std::vector<std::size_t> take_filled();
 

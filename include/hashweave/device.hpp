@@ -37,4 +37,8 @@ std::string cuda_unavailable_reason();
 void set_num_threads(int count);
 int num_threads();
 
+/// Long operations call `check` often, on the thread that called them, and stop with whatever it throws. They may hold
+/// locks then, so it must not use this library.
+void set_interrupt_check(void (*check)());
+
 }  // namespace hashweave

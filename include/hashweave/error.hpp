@@ -22,9 +22,15 @@ class WeakGroupError : public InputError {
   using InputError::InputError;
 };
 
-class SingularMatrixError : public InputError {
+/// An element has no inverse.
+class NotInvertibleError : public InputError {
  public:
   using InputError::InputError;
+};
+
+class SingularMatrixError : public NotInvertibleError {
+ public:
+  using NotInvertibleError::NotInvertibleError;
 };
 
 /// The device that was asked for is not there.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "hashweave/arithmetic.hpp"
 #include "hashweave/coding.hpp"
 #include "hashweave/error.hpp"
+#include "hashweave/fixed_base.hpp"
 #include "hashweave/hash.hpp"
 #include "hashweave/linalg.hpp"
+#include "hashweave/mp.hpp"

@@ -22,8 +22,9 @@ class Source {
   [[nodiscard]] const std::string& name() const;
   /// Unknown for a pipe.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
-  /// Fills `target` and returns the count, which is short only at the end.
-  [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::uint8_t> target) const;
+  enum class Wait : std::uint8_t { kForAll, kForSome };
+  /// Fills `target` and returns the count. It is short only at the end or, with kForSome, once a pipe falls idle.
+  [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait = Wait::kForAll) const;
 
  private:
   struct State;

@@ -2,16 +2,29 @@
 
 #include "hashweave/array.hpp"
 
-/// Each function takes a matrix, or a stack of them in an array's last two dimensions.
+/// Each function takes a matrix, or a stack of them in an array's last two dimensions. Stacks broadcast as in NumPy.
+/// All but matmul() need a prime modulus.
 namespace hashweave::linalg {
 
-/// The stacks must have one shape, or one operand must be a single matrix.
+/// An operand of one dimension is a vector.
 Array matmul(const Array& left, const Array& right);
 
 /// Throws SingularMatrixError, with the matrix's index in the stack.
 Array inv(const Array& matrices);
 
-/// For each matrix, the rows that are independent of all rows before them. Their count is its rank.
+/// The x with a x = b, where a `b` of one dimension is a vector. `a` may have more rows than columns. Throws
+/// SingularMatrixError if its columns are dependent, and InputError if the rows contradict each other.
+Array solve(const Array& a, const Array& b);
+
+/// The reduced row echelon form.
+Array rref(const Array& matrices);
+
+Array det(const Array& matrices);
+
+/// For each matrix, the rows that are independent of all rows before them.
 std::vector<std::vector<std::size_t>> independent_rows(const Array& matrices);
+
+/// Of each matrix.
+std::vector<std::size_t> rank(const Array& matrices);
 
 }  // namespace hashweave::linalg

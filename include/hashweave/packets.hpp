@@ -41,6 +41,7 @@ class Packets {
 };
 
 /// Finds the packets in a packet file, given piece by piece. Damage loses only the packets that it hit.
+/// For one thread at a time.
 class PacketScanner {
  public:
   explicit PacketScanner(Manifest manifest) : manifest_(std::move(manifest)) {}

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <pybind11/functional.h>
-#include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "gil.hpp"
 #include "hashweave/hashweave.hpp"
 
 namespace hashweave::python {
 
 namespace py = pybind11;
-
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 /// Holds an object's contiguous bytes in place. It may be destroyed on any thread.
 class Buffer {
@@ -22,13 +20,12 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() {
-    const PyGILState_STATE state = PyGILState_Ensure();
-    PyBuffer_Release(&view_);
-    PyGILState_Release(state);
+    with_gil([](void* view) { PyBuffer_Release(static_cast<Py_buffer*>(view)); }, &view_);
   }
 
-  [[nodiscard]] ByteView bytes() const {
-    return {static_cast<const std::uint8_t*>(view_.buf), static_cast<std::size_t>(view_.len)};
+  template <class Value = std::uint8_t>
+  [[nodiscard]] std::span<const Value> bytes() const {
+    return {static_cast<const Value*>(view_.buf), view_.len / sizeof(Value)};
   }
 
  private:
@@ -37,13 +34,17 @@ class Buffer {
 
 inline py::bytes to_python(ByteView bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
-  return work();
-}
+/// From anything with __index__. Throws InputError for anything else, and for a negative number.
+Natural to_natural(py::handle number);
+py::object to_int(ByteView little_endian);
+
+/// The same for each item. `what` names one, for messages.
+std::vector<Natural> to_naturals(const py::list& numbers, const char* what);
+py::list to_ints(std::span<const Natural> numbers);
 
 void bind_algebra(py::module_& module);
+void bind_arrays(py::module_& module);
+void bind_dlpack(py::module_& module);
 void bind_coding(py::module_& module);
 
 }  // namespace hashweave::python
@@ -53,13 +54,11 @@ struct pybind11::detail::type_caster<hashweave::Natural> {
   PYBIND11_TYPE_CASTER(hashweave::Natural, const_name("int"));
 
   bool load(handle source, bool /*convert*/) {
-    if (!isinstance<int_>(source) || source < int_(0)) return false;
-    const auto size = (source.attr("bit_length")().cast<std::size_t>() + 7) / 8;
-    value = hashweave::Natural::from_bytes(hashweave::python::Buffer(source.attr("to_bytes")(size, "little")).bytes());
+    value = hashweave::python::to_natural(source);
     return true;
   }
 
   static handle cast(const hashweave::Natural& number, return_value_policy /*policy*/, handle /*parent*/) {
-    return int_(0).attr("from_bytes")(hashweave::python::to_python(number.bytes()), "little").release();
+    return hashweave::python::to_int(number.bytes()).release();
   }
 };

@@ -99,9 +99,9 @@ void bind_packets(py::module_& module) {
       .def(
           "feed_from",
           [](PacketScanner& scanner, const Source& source, std::uint64_t offset, std::size_t size) {
-            Bytes piece(size);
-            piece.resize(source.read(offset, piece));
-            return std::pair(scanner.feed(piece), piece.size());
+            const auto piece = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+            const std::size_t count = source.read(offset, {piece.get(), size}, Source::Wait::kForSome);
+            return std::pair(scanner.feed({piece.get(), count}), count);
           },
           WithoutGil())
       .def("finish", &PacketScanner::finish, WithoutGil())
@@ -132,6 +132,7 @@ void bind_coders(py::module_& module) {
              return judged(packets, [&](const auto& views) { return receiver.add(views); });
            })
       .def("rank", &Receiver::rank, WithoutGil())
+      .def("snapshot", &Receiver::snapshot, WithoutGil())
       .def("take_filled", &Receiver::take_filled, WithoutGil());
 
   py::class_<Recoder, Receiver>(module, "Recoder")
@@ -142,7 +143,7 @@ void bind_coders(py::module_& module) {
 
   py::class_<Decoder, Receiver>(module, "Decoder")
       .def(py::init([](const Manifest& manifest, const std::optional<Output>& output, Device device) {
-        return output ? Decoder(manifest, *output, device) : Decoder(manifest, device);
+        return without_gil([&] { return output ? Decoder(manifest, *output, device) : Decoder(manifest, device); });
       }))
       .def("complete", &Decoder::complete, WithoutGil())
       .def("read", [](const Decoder& decoder) { return to_python(without_gil([&] { return decoder.read(); })); });

@@ -20,6 +20,8 @@ void translate(std::exception_ptr thrown) {
     raise("WeakGroupError", error);
   } catch (const SingularMatrixError& error) {
     raise("SingularMatrixError", error);
+  } catch (const NotInvertibleError& error) {
+    raise("NotInvertibleError", error);
   } catch (const DeviceUnavailableError& error) {
     raise("DeviceUnavailableError", error);
   } catch (const InputError& error) {
@@ -40,6 +42,7 @@ void bind_benchmark(py::module_& module) {
       .def_readwrite("group", &bench::Options::group)
       .def_readwrite("blocks", &bench::Options::blocks)
       .def_readwrite("symbols", &bench::Options::symbols)
+      .def_readwrite("bits", &bench::Options::bits)
       .def_readwrite("count", &bench::Options::count)
       .def_readwrite("table_blocks", &bench::Options::table_blocks)
       .def_readwrite("seconds", &bench::Options::seconds)
@@ -51,8 +54,10 @@ void bind_benchmark(py::module_& module) {
 
 PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(translate);
+  watch_interpreter();
   module.attr("VERSION") = HASHWEAVE_VERSION;
   bind_algebra(module);
+  bind_dlpack(module);
   bind_coding(module);
   bind_benchmark(module);
 }

@@ -1,7 +1,8 @@
 """Network coding that cannot be polluted, on NVIDIA GPUs and CPUs."""
 
-from hashweave import linalg
-from hashweave._arrays import GF, Array
+from hashweave import _numpy as _numpy
+from hashweave import linalg, mp
+from hashweave._array import Array
 from hashweave._coding import Decoder, Encoder, Recoder, Verdict, verify
 from hashweave._devices import devices, num_threads, set_num_threads
 from hashweave._errors import (
@@ -9,13 +10,17 @@ from hashweave._errors import (
     DeviceUnavailableError,
     InputError,
     ManifestError,
+    NotInvertibleError,
     SingularMatrixError,
     WeakGroupError,
 )
+from hashweave._fixed_base import FixedBase
 from hashweave._hash import Group, HomomorphicHash
+from hashweave._joining import concatenate, stack
 from hashweave._manifest import Manifest, publish
 from hashweave._native import VERSION as __version__
 from hashweave._packets import PacketReader, Packets
+from hashweave._rings import GF, Zmod
 
 __all__ = [
     "GF",
@@ -24,22 +29,28 @@ __all__ = [
     "DeviceError",
     "DeviceUnavailableError",
     "Encoder",
+    "FixedBase",
     "Group",
     "HomomorphicHash",
     "InputError",
     "Manifest",
     "ManifestError",
+    "NotInvertibleError",
     "PacketReader",
     "Packets",
     "Recoder",
     "SingularMatrixError",
     "Verdict",
     "WeakGroupError",
+    "Zmod",
     "__version__",
+    "concatenate",
     "devices",
     "linalg",
+    "mp",
     "num_threads",
     "publish",
     "set_num_threads",
+    "stack",
     "verify",
 ]

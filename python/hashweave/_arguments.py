@@ -2,6 +2,7 @@
 
 import operator
 import os
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from hashweave import _native
@@ -12,19 +13,30 @@ Buffer = bytes | bytearray | memoryview
 """Or any other object with the buffer protocol."""
 Readable = Path | Buffer | _native.Source
 
+ShapeLike = int | Iterable[int]
+
 T = TypeVar("T")
 
 
-def natural(name: str, value: Any, bits: int | None = 63) -> int:
+def natural(name: str, value: Any, bits: int = 63) -> int:
     try:
         number = operator.index(value)
     except TypeError:
         raise InputError(f"{name} must be an integer, not {type(value).__name__}") from None
     if number < 0:
         raise InputError(f"{name} must not be negative")
-    if bits is not None and number >> bits:
+    if number >> bits:
         raise InputError(f"{name} must be below 2**{bits}")
     return number
+
+
+def big_natural(name: str, value: Any) -> int:
+    """For a modulus or an element. The library has its own limit, which is lower."""
+    return natural(name, value, bits=1 << 30)
+
+
+def shape(value: ShapeLike) -> list[int]:
+    return [natural("a dimension", length) for length in (value if isinstance(value, Iterable) else [value])]
 
 
 def optional_natural(name: str, value: Any, bits: int = 63) -> int | None:

@@ -2,7 +2,9 @@ from __future__ import annotations
 
 import enum
 import functools
+import os
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from hashweave import _arguments, _native
 from hashweave._errors import InputError
@@ -58,23 +60,33 @@ def _judge(judge: Callable[[object], bytes], packets: PacketsLike) -> list[Verdi
     return [_VERDICTS[code] for batch in _batches(packets) for code in judge(batch)]
 
 
-def _packets(
-    sender: _native.Encoder | _native.Recoder, manifest: Manifest, generation: int | range | None, count: int | None
-) -> Packets:
-    count = _arguments.optional_natural("count", count)
-    wanted = range(manifest.generations) if generation is None else generation
-    if not isinstance(wanted, range):
-        only = _arguments.natural("generation", wanted)
-        wanted = range(only, only + 1)
-    if not wanted:
-        return Packets()
-    if wanted.step != 1:
-        return Packets(packet for one in wanted for packet in _packets(sender, manifest, one, count))
-    return Packets(
-        sender.packets(
-            _arguments.natural("generation", wanted.start), _arguments.natural("generation", wanted[-1]) + 1, count
-        )
-    )
+class _Sender:
+    manifest: Manifest
+
+    def _start_sending(self, seed: int | None) -> int | None:
+        self._seed = _arguments.optional_natural("seed", seed, bits=64)
+        self._calls = 0
+        return self._seed
+
+    def _seed_of_copy(self) -> int | None:
+        """Repeatable, but never a repeat of what has been sent."""
+        return None if self._seed is None else (self._seed + self._calls * 0x9E3779B97F4A7C15) % 2**64
+
+    def _packets(
+        self, sender: _native.Encoder | _native.Recoder, generation: int | range | None, count: int | None
+    ) -> Packets:
+        count = _arguments.optional_natural("count", count)
+        wanted = range(self.manifest.generations) if generation is None else generation
+        if not isinstance(wanted, range):
+            only = _arguments.natural("generation", wanted)
+            wanted = range(only, only + 1)
+        if not wanted:
+            return Packets()
+        if wanted.step != 1:
+            return Packets(packet for one in wanted for packet in self._packets(sender, one, count))
+        first, last = (_arguments.natural("generation", end) for end in (wanted[0], wanted[-1]))
+        self._calls += 1
+        return Packets(sender.packets(first, last + 1, count))
 
 
 def _native_manifest(manifest: Manifest) -> _native.Manifest:
@@ -86,7 +98,7 @@ def verify(manifest: Manifest, packets: PacketsLike, *, device: str | None = Non
     return _judge(functools.partial(_native.verify, _native_manifest(manifest), _arguments.device(device)), packets)
 
 
-class Encoder:
+class Encoder(_Sender):
     """Makes packets from the published file, given as a path or a buffer.
 
     A `systematic` encoder sends each generation's blocks as they are, once, and random combinations after that.
@@ -103,17 +115,28 @@ class Encoder:
         device: str | None = None,
     ) -> None:
         self.manifest = manifest
+        self._device, self._systematic = _arguments.device(device), bool(systematic)
         self._encoder = _native.Encoder(
             _native_manifest(manifest),
             _arguments.source(source),
-            _arguments.device(device),
-            _arguments.optional_natural("seed", seed, bits=64),
-            bool(systematic),
+            self._device,
+            self._start_sending(seed),
+            self._systematic,
         )
+        self._source: Any = os.path.abspath(source) if isinstance(source, str | os.PathLike) else source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        source = self._source if isinstance(self._source, str) else bytes(memoryview(self._source))
+        options: dict[str, Any] = {
+            "systematic": self._systematic,
+            "seed": self._seed_of_copy(),
+            "device": self._device.name,
+        }
+        return functools.partial(Encoder, **options), (self.manifest, source)
 
     def packets(self, generation: int | range | None = None, count: int | None = None) -> Packets:
         """`count` new packets for each generation; by default, for all generations, as many as each has blocks."""
-        return _packets(self._encoder, self.manifest, generation, count)
+        return self._packets(self._encoder, generation, count)
 
 
 class _Receiver:
@@ -137,21 +160,32 @@ class _Receiver:
         return self._receiver.take_filled()
 
 
-class Recoder(_Receiver):
+class Recoder(_Receiver, _Sender):
     """A relay: mixes verified packets into new ones without decoding them. `seed` is as for an Encoder."""
 
     def __init__(self, manifest: Manifest, *, seed: int | None = None, device: str | None = None) -> None:
-        seed = _arguments.optional_natural("seed", seed, bits=64)
-        self._recoder = _native.Recoder(_native_manifest(manifest), _arguments.device(device), seed)
+        self._device = _arguments.device(device)
+        self._recoder = _native.Recoder(_native_manifest(manifest), self._device, self._start_sending(seed))
+        self._released: set[int] = set()
         super().__init__(manifest, self._recoder)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make = functools.partial(Recoder, seed=self._seed_of_copy(), device=self._device.name)
+        return make, (self.manifest,), (Packets(self._recoder.snapshot()), self._released)
+
+    def __setstate__(self, state: tuple[Packets, set[int]]) -> None:
+        self.add(state[0])
+        for generation in state[1]:
+            self.release(generation)
 
     def packets(self, generation: int | range | None = None, count: int | None = None) -> Packets:
         """`count` new packets for each generation with anything held; by default, as many as its rank."""
-        return _packets(self._recoder, self.manifest, generation, count)
+        return self._packets(self._recoder, generation, count)
 
     def release(self, generation: int) -> None:
         """Frees a generation for good: it gives no more packets, and those that arrive for it are REDUNDANT."""
         self._recoder.release(_arguments.natural("generation", generation))
+        self._released.add(generation)
 
 
 class Decoder(_Receiver):
@@ -162,8 +196,15 @@ class Decoder(_Receiver):
     ) -> None:
         if not isinstance(output, _native.Output | None):
             output = _native.Output.file(_arguments.path(output))
-        self._decoder = _native.Decoder(_native_manifest(manifest), output, _arguments.device(device))
+        self._device = _arguments.device(device)
+        self._decoder = _native.Decoder(_native_manifest(manifest), output, self._device)
         super().__init__(manifest, self._decoder)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Decoder, device=self._device.name), (self.manifest,), Packets(self._decoder.snapshot())
+
+    def __setstate__(self, held: Packets) -> None:
+        self.add(held)
 
     @property
     def complete(self) -> bool:

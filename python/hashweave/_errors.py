@@ -10,7 +10,11 @@ class WeakGroupError(InputError):
     """A group is below 112-bit security and `allow_weak` was not given."""
 
 
-class SingularMatrixError(InputError):
+class NotInvertibleError(InputError):
+    """An element has no inverse."""
+
+
+class SingularMatrixError(NotInvertibleError):
     """A matrix has no inverse."""
 
 

@@ -1,10 +1,13 @@
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
+from typing import Any
 
 from hashweave import _arguments, _native
-from hashweave._arrays import GF, Array
+from hashweave._array import Array
 from hashweave._errors import InputError
+from hashweave._rings import GF
 
 
 class Group:
@@ -28,7 +31,7 @@ class Group:
     @classmethod
     def modp(cls, p: int, q: int, *, allow_weak: bool = False, device: str | None = None) -> Group:
         """The subgroup of order q modulo p. Both must be prime, and q must divide p - 1."""
-        modulus, order = _arguments.natural("p", p, bits=None), _arguments.natural("q", q, bits=None)
+        modulus, order = _arguments.big_natural("p", p), _arguments.big_natural("q", q)
         return cls._wrap(_native.Group.modp(modulus, order, bool(allow_weak)), device)
 
     @property
@@ -53,6 +56,9 @@ class Group:
 
     def __hash__(self) -> int:
         return hash(self.modulus)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Group.modp, allow_weak=True, device=self._device), (self.modulus, self.order)
 
     def __repr__(self) -> str:
         return f"<Group {self.name}: order of {self.order.bit_length()} bits, modulus of {self.modulus.bit_length()}>"
@@ -81,6 +87,11 @@ class HomomorphicHash:
         device: str | None = None,
     ) -> None:
         self.group = _arguments.instance("the group", group, Group)
+        self._options: dict[str, Any] = {
+            "expected_blocks": expected_blocks,
+            "table_bytes": table_bytes,
+            "device": device,
+        }
         options = _native.HashOptions(
             None if device is None else _arguments.device(device),
             _arguments.natural("expected_blocks", expected_blocks),
@@ -90,7 +101,7 @@ class HomomorphicHash:
             count = 512 if symbols is None else _arguments.natural("symbols", symbols)
             self._hash = _native.HomomorphicHash.seeded(group._group, count, options)
             return
-        given = [_arguments.natural("a generator", generator, bits=None) for generator in generators]
+        given = [_arguments.big_natural("a generator", generator) for generator in generators]
         if symbols not in (None, len(given)):
             raise InputError(f"there are {len(given)} generators for {symbols} symbols")
         self._hash = _native.HomomorphicHash.given(group._group, given, options)
@@ -101,4 +112,8 @@ class HomomorphicHash:
 
     def __call__(self, blocks: object) -> Array:
         """Hashes along the last dimension of an array in the group's field, or of anything that the field accepts."""
-        return Array(self._hash((blocks if isinstance(blocks, Array) else self.group.field(blocks))._array))
+        hashes = self._hash((blocks if isinstance(blocks, Array) else self.group.field(blocks))._array)
+        return Array(hashes, GF._wrap(hashes.ring))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(HomomorphicHash, generators=self.generators, **self._options), (self.group,)

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 import itertools
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from typing import overload
+from typing import Any, overload
 
 from hashweave import _arguments, _native
 from hashweave._manifest import Manifest
@@ -42,6 +43,9 @@ class Packets(Sequence[bytes]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Packets) and list(self) == list(other)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Packets, (list(self),)
+
     def __repr__(self) -> str:
         return f"<{len(self)} packets, {memoryview(self._packets).nbytes} bytes>"
 
@@ -55,19 +59,21 @@ class PacketReader:
     def __init__(self, manifest: Manifest, source: _arguments.Readable) -> None:
         self._scanner = _native.PacketScanner(_arguments.instance("the manifest", manifest, Manifest)._manifest)
         self._source = _arguments.source(source)
+        self._lock = threading.Lock()
         self.bytes_read = 0
 
     def __iter__(self) -> Iterator[Packets]:
         size = self._source.size
         piece = BATCH_BYTES if size is None else min(BATCH_BYTES, size + 1)
         count = piece
-        while count == piece:
-            packets, count = self._scanner.feed_from(self._source, self.bytes_read, piece)
-            self.bytes_read += count
+        while count:
+            with self._lock:
+                packets, count = self._scanner.feed_from(self._source, self.bytes_read, piece)
+                self.bytes_read += count
+                if not count:
+                    packets = self._scanner.finish()
             if len(packets):
                 yield Packets(packets)
-        if len(packets := self._scanner.finish()):
-            yield Packets(packets)
 
     @property
     def foreign_packets(self) -> int:

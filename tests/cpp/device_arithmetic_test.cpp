@@ -2,7 +2,7 @@
 #include <barrier>
 #include <thread>
 
-#include "hashweave/device/montgomery.hpp"
+#include "hashweave/device/residue.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {
@@ -88,6 +88,9 @@ TYPED_TEST(DeviceArithmetic, MultipliesAnyOperandsBelowTheRadix) {
         this->compute(p, a, b, [](auto& ring, auto x, auto, auto y) { return ring.multiply(x, y); });
     ASSERT_EQ(mpz_class(result * this->radix % p), mpz_class(a * b % p));
     ASSERT_TRUE(b >= p || result < 2 * p);
+    ASSERT_EQ(this->compute(p, a, b, [](auto& ring, auto x, auto y, auto) { return ring.multiply(x, y); }), result);
+    const mpz_class square = this->compute(p, a, b, [](auto& ring, auto x, auto, auto) { return ring.square(x); });
+    ASSERT_EQ(mpz_class(square * this->radix % p), mpz_class(a * a % p));
   }
 }
 
@@ -102,6 +105,45 @@ TYPED_TEST(DeviceArithmetic, AddsSubtractsAndReduces) {
               mpz_class((p + a - b) % p));
     const mpz_class loose = a + p < this->radix ? mpz_class(a + p) : a;
     ASSERT_EQ(this->compute(p, loose, b, [](auto& ring, auto x, auto, auto) { return ring.reduce(x); }), a);
+  }
+}
+
+TEST(DeviceResidues, FormulasGiveWhatTheyRead) {
+  using Ring = device::Ring<device::SoloTeam, 12>;
+  Numbers numbers(7);
+  for (int trial = 0; trial < 500; ++trial) {
+    const mpz_class p = (numbers.awkward(power_of_two(2 + trial * 382 / 499)) | 3);
+    const std::size_t words = to_natural(p).words().size();
+    const mpz_class bound = power_of_two(32 * words);
+    const OwnedMatrices values = numbers.matrices({1, 1, 3}, bound, 32 * words);
+    const auto modulus = Ring::Modulus::from_words(to_natural(p).words().data(), static_cast<int>(words));
+    const Ring ring(modulus);
+    const auto x = ring.load(values.at(0, 0, 0));
+    const auto y = ring.load(values.at(0, 0, 1));
+    ring.store(values.at(0, 0, 2), -(x * y - x.square()) + y);
+    const mpz_class a = entry(values, 0, 0, 0);
+    const mpz_class b = entry(values, 0, 0, 1);
+    ASSERT_EQ(entry(values, 0, 0, 2), mpz_class((a * a + (p - 1) * a * b + b) % p));
+  }
+}
+
+// Long runs of equal bits reach the rare cases: an estimate of 2^32, and a digit that must be taken back.
+TEST(DeviceIntegers, MultiplyAndDivide) {
+  Numbers numbers(8);
+  for (unsigned trial = 0; trial < 100'000; ++trial) {
+    std::vector<Word> a(1 + trial % 7);
+    std::vector<Word> b(1 + trial % 5);
+    const mpz_class x = numbers.awkward(power_of_two(32 * a.size()) - 1);
+    const mpz_class y = 1 + numbers.awkward(power_of_two(32 * b.size() - trial % 31) - 1);
+    store(x, a);
+    store(y, b);
+    std::vector<Word> product(a.size() + b.size(), 1);
+    std::vector<Word> quotient(a.size(), 1);
+    device::multiply_words(a.data(), a.size(), b.data(), b.size(), product.data());
+    device::divide_words(a.data(), a.size(), b.data(), device::significant_words(b.data(), b.size()), quotient.data());
+    ASSERT_EQ(to_mpz(product), mpz_class(x * y));
+    ASSERT_EQ(to_mpz(quotient), mpz_class(x / y));
+    ASSERT_EQ(to_mpz(a), mpz_class(x % y));
   }
 }
 

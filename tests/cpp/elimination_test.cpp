@@ -61,7 +61,7 @@ class Elimination : public ::testing::TestWithParam<std::string> {
   void expect_eliminates(const mpz_class& q, const Matrices& original) {
     const OwnedMatrices tableaus = copy_of(original);
     Pivots pivots(original.count * original.rows, kNoPivot);
-    backend_named(GetParam()).eliminate(to_natural(q), tableaus, pivots);
+    backend_named(GetParam()).eliminate(to_natural(q), tableaus, pivots, {});
     expect_solved(q, original, tableaus, pivots);
   }
 
@@ -112,7 +112,7 @@ TEST_P(Elimination, ResumesWithNewRows) {
       substitute(backend, to_natural(q), tableau.row_range(0, held), std::span(pivots).first(held),
                  tableau.row_range(held, fresh));
       held += fresh;
-      backend.eliminate(to_natural(q), tableau.row_range(0, held), std::span(pivots).first(held));
+      backend.eliminate(to_natural(q), tableau.row_range(0, held), std::span(pivots).first(held), {});
     }
     expect_solved(q, original, tableau, pivots);
   }

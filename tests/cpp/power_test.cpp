@@ -64,16 +64,19 @@ class Powers : public ::testing::TestWithParam<std::string> {
 
 // A carry ripples through a whole lane only for a modulus just under a power of two, with bases near it.
 TEST_P(Powers, ModuliAtTheEdgesOfEveryWidth) {
-  for (const unsigned bits : {3, 32, 33, 138, 139, 257, 320, 321, 518, 519, 1024, 1025, 2048, 2049, 3072, 3073, 4096}) {
-    for (const mpz_class& p : {mpz_class(power_of_two(bits) - 1), mpz_class(power_of_two(bits - 1) + 1),
-                               mpz_class(numbers.awkward(power_of_two(bits)) | power_of_two(bits - 1) | 1)}) {
+  for (const unsigned bits : {3,   32,  33,  135, 136,  138,  139,  257,  320,  321,  512, 513,
+                              515, 516, 518, 519, 1024, 1025, 2048, 2049, 3072, 3073, 4096}) {
+    for (const mpz_class& p :
+         {mpz_class(power_of_two(bits) - 1), mpz_class(power_of_two(bits - 1) + 1), mpz_class(power_of_two(bits) - 2),
+          power_of_two(bits - 1), mpz_class(numbers.awkward(power_of_two(bits)) | power_of_two(bits - 1) | 1)}) {
       expect_powers(p, exponents({13, 1, 1}, 7));
     }
   }
 }
 
 TEST_P(Powers, ExponentsOfAnyLength) {
-  for (const unsigned bits : {1, 2, 31, 32, 33, 257, 700, 2100}) expect_powers(small, exponents({9, 1, 1}, bits));
+  for (const unsigned bits : {1, 2, 31, 32, 33, 257, 700, 2100, 4092, 4093, 9000})
+    expect_powers(small, exponents({9, 1, 1}, bits));
   expect_powers(small, exponents({1, 1, 1}, 257).repeated(5));
   expect_powers(small, OwnedMatrices::zeros({3, 1, 1}, 257));
 }
@@ -88,6 +91,7 @@ TEST_P(Powers, MultiExponentiation) {
     for (const unsigned bits : {1, 32, 257}) expect_multi_power(small, extent, bits);
   }
   expect_multi_power(23, {2, 2, 5}, 4);
+  expect_multi_power(2 * small, {2, 2, 5}, 33);
   for (const unsigned bits : {1024, 2048, 3072, 4096}) expect_multi_power(power_of_two(bits) - 105, {2, 1, 11}, 9);
 }
 

@@ -77,6 +77,7 @@ TEST_P(Product, EveryModulusSizeUpToTheTensorLimit) {
   for (const unsigned bits : {2, 8, 26, 32, 33, 52, 60, 64, 65, 127, 160, 224, 225, 226, 253, 255, 256, 257}) {
     expect_both(prime_below(power_of_two(bits)), {1, 5, 19, 9});
     expect_both(prime_above(power_of_two(bits - 1)), {1, 5, 19, 9}, true);
+    expect_both(power_of_two(bits - 1), {1, 5, 19, 9}, true);
   }
 }
 
@@ -85,6 +86,7 @@ TEST_P(Product, WideModuli) {
   for (const unsigned bits : {258, 260, 320, 321, 521, 1024, 1025, 2048, 3072, 4096}) {
     expect_both(power_of_two(bits) - 1, {1, 3, 7, 5}, true);
     expect_both(power_of_two(bits - 1) + 1, {2, 1, 2, 9});
+    expect_both(power_of_two(bits) - 2, {1, 2, 3, 2}, true);
   }
   expect_both(power_of_two(521) - 1, {1, 11, 70, 18});
 }

@@ -37,9 +37,9 @@ TEST_P(Words, CopiesAndGathers) {
   backend.copy(second, back);
   EXPECT_TRUE(std::ranges::equal(host.all_words(), back.all_words()));
 
-  const std::array<std::uint64_t, 4> positions{2'999'999, 0, 17, 17};
-  backend.gather(second, positions, back.column_range(0, positions.size()));
-  for (std::size_t i = 0; i < positions.size(); ++i) EXPECT_EQ(entry(back, 0, 0, i), entry(host, 0, 0, positions[i]));
+  const std::array<std::int64_t, 4> offsets{8'999'997, 0, 51, 51};
+  backend.move(Direction::kGather, second.data, offsets, back.column_range(0, offsets.size()));
+  for (std::size_t i = 0; i < offsets.size(); ++i) EXPECT_EQ(entry(back, 0, 0, i), entry(host, 0, 0, offsets[i] / 3));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Words, ::testing::ValuesIn(backend_names()), test_name);

@@ -1,4 +1,4 @@
-// Montgomery multiplication, with the running product in registers and the multiplier streamed from memory.
+// Montgomery multiplication on plain numbers. residue.hpp wraps it in a type that keeps track of the form.
 #pragma once
 
 #include "hashweave/device/number.hpp"
@@ -39,27 +39,52 @@ class Montgomery {
       : modulus_(Value::load(modulus.words, kWords)), negated_inverse_(modulus.negated_inverse) {}
 
   /// a * b / R mod p, for any a, b < R. The result is below R; it is below 2p if a or b is below p.
-  /// Every lane reads all kWords words of `b`.
+  /// Every lane streams all kWords words of `b` from memory, which takes the fewest registers and the least code.
   [[nodiscard]] HASHWEAVE_INLINE Value multiply(const Value& a, const Word* b) const {
     Sums sums{};
     HASHWEAVE_NO_UNROLL
     for (int first = 0; first < kWords; first += kRowsAtOnce) {
       const Rows rows = *reinterpret_cast<const Rows*>(b + first);
       HASHWEAVE_UNROLL
-      for (int row = 0; row < kRowsAtOnce; ++row) sums = add_row(sums, a, rows.words[row]);
+      for (const Word factor : rows.words) sums = divide_by_word(add_row(sums, a.limb, 0, factor));
     }
-    Value result;
-    CarryChain chain;
+    return collect(sums);
+  }
+
+  /// The same, with both operands in registers.
+  [[nodiscard]] HASHWEAVE_INLINE Value multiply(const Value& a, const Value& b) const {
+    Sums sums{};
+    HASHWEAVE_NO_UNROLL
+    for (int lane = 0; lane < Team::kLanes; ++lane) {
+      HASHWEAVE_UNROLL
+      for (const Word limb : b.limb) sums = divide_by_word(add_row(sums, a.limb, 0, Team::from_lane(limb, lane)));
+    }
+    return collect(sums);
+  }
+
+  /// As multiply(a, a), in three quarters of the products. For limb r of any lane, every lane takes its own limb r
+  /// once and those above it twice, which covers each pair of limbs and leaves no lane idle.
+  [[nodiscard]] HASHWEAVE_INLINE Value square(const Value& a) const {
+    Word doubled[Limbs + 1];
     HASHWEAVE_UNROLL
-    for (int i = 0; i < kPairs; ++i) {
-      result.limb[2 * i] =
-          chain.add(low_word(sums.even.pairs[i]), i == 0 ? sums.stray : high_word(sums.odd.pairs[i - 1]));
-      result.limb[2 * i + 1] = chain.add(high_word(sums.even.pairs[i]), low_word(sums.odd.pairs[i]));
+    for (int i = 0; i <= Limbs; ++i) doubled[i] = (i < Limbs ? a.limb[i] << 1 : 0) | (i > 0 ? a.limb[i - 1] >> 31 : 0);
+    Sums sums{};
+    HASHWEAVE_NO_UNROLL
+    for (int lane = 0; lane < Team::kLanes; ++lane) {
+      HASHWEAVE_UNROLL
+      for (int r = 0; r < Limbs; ++r) {
+        const Word own = doubled[r] >> 1 | doubled[r + 1] << 31;
+        const Word factor = Team::from_lane(own, lane);
+        Word row[Limbs];
+        HASHWEAVE_UNROLL
+        for (int i = 0; i < Limbs; ++i) row[i] = i == r ? own : doubled[i] & (i == r + 1 ? ~1U : ~0U);
+        sums = add_row(sums, row, r, factor);
+        // The bit that doubling pushed out of the lane.
+        if (r + 1 < Limbs) add_above(sums.odd, doubled[Limbs] != 0 ? factor : 0);
+        sums = divide_by_word(sums);
+      }
     }
-    const Word overflow = chain.add(sums.even.carries, high_word(sums.odd.pairs[kPairs - 1]));
-    // The whole sum is below R + p, so one subtraction brings it below R.
-    result.subtract(modulus_, result.absorb(overflow));
-    return result;
+    return collect(sums);
   }
 
   /// a - p if a >= p, else a: the canonical residue of any a < 2p.
@@ -99,22 +124,39 @@ class Montgomery {
     Word stray;
   };
 
-  HASHWEAVE_INLINE static void add_products(CarryChain chain, Accumulator& sum, const Word* limbs, Word factor) {
+  // Adds every other limb, from pair `first` on, times the factor.
+  HASHWEAVE_INLINE static void add_products(CarryChain chain, Accumulator& sum, const Word* limbs, int first,
+                                            Word factor) {
+    if (first >= kPairs) return;
     HASHWEAVE_UNROLL
-    for (int i = 0; i < kPairs; ++i) sum.pairs[i] = chain.multiply_add(sum.pairs[i], limbs[2 * i], factor);
+    for (int i = 0; i < kPairs; ++i) {
+      if (i >= first) sum.pairs[i] = chain.multiply_add(sum.pairs[i], limbs[2 * i], factor);
+    }
     sum.carries = chain.add(sum.carries, 0);
   }
 
-  // (sums + a * b + p * m) / 2^32, where m clears the lowest word. Dividing swaps the two accumulators' roles.
-  [[nodiscard]] HASHWEAVE_INLINE Sums add_row(Sums sums, const Value& a, Word b) const {
+  HASHWEAVE_INLINE static void add_above(Accumulator& sum, Word word) {
+    std::uint64_t& top = sum.pairs[kPairs - 1];
+    CarryChain chain;
+    top = join_words(low_word(top), chain.add(high_word(top), word));
+    sum.carries = chain.add(sum.carries, 0);
+  }
+
+  // sums + factor * the limbs from `first` on.
+  HASHWEAVE_INLINE static Sums add_row(Sums sums, const Word (&limbs)[Limbs], int first, Word factor) {
+    add_products({}, sums.even, limbs, (first + 1) / 2, factor);
+    add_products({}, sums.odd, limbs + 1, first / 2, factor);
+    return sums;
+  }
+
+  // (sums + p * m) / 2^32, where m clears the lowest word. Dividing swaps the two accumulators' roles.
+  [[nodiscard]] HASHWEAVE_INLINE Sums divide_by_word(Sums sums) const {
     std::uint64_t& lowest = sums.even.pairs[0];
+    const Word m = Team::from_lane((low_word(lowest) + sums.stray) * negated_inverse_, 0);
     CarryChain from_stray;
     lowest = join_words(from_stray.add(low_word(lowest), sums.stray), high_word(lowest));
-    add_products(from_stray, sums.odd, a.limb + 1, b);
-    add_products({}, sums.even, a.limb, b);
-    const Word m = Team::from_lane(low_word(lowest) * negated_inverse_, 0);
-    add_products({}, sums.odd, modulus_.limb + 1, m);
-    add_products({}, sums.even, modulus_.limb, m);
+    add_products(from_stray, sums.odd, modulus_.limb + 1, 0, m);
+    add_products({}, sums.even, modulus_.limb, 0, m);
 
     Sums shifted{sums.odd, {}, high_word(lowest)};
     HASHWEAVE_UNROLL
@@ -123,6 +165,21 @@ class Montgomery {
     const Word from_above = Team::kLanes == 1 ? 0 : Team::from_lane(low_word(lowest), Team::lane() + 1);
     shifted.odd.pairs[kPairs - 1] = std::uint64_t{sums.even.carries} + from_above;
     return shifted;
+  }
+
+  [[nodiscard]] HASHWEAVE_INLINE Value collect(const Sums& sums) const {
+    Value result;
+    CarryChain chain;
+    HASHWEAVE_UNROLL
+    for (int i = 0; i < kPairs; ++i) {
+      result.limb[2 * i] =
+          chain.add(low_word(sums.even.pairs[i]), i == 0 ? sums.stray : high_word(sums.odd.pairs[i - 1]));
+      result.limb[2 * i + 1] = chain.add(high_word(sums.even.pairs[i]), low_word(sums.odd.pairs[i]));
+    }
+    const Word overflow = chain.add(sums.even.carries, high_word(sums.odd.pairs[kPairs - 1]));
+    // The whole sum is below R + p, so one subtraction brings it below R.
+    result.subtract(modulus_, result.absorb(overflow));
+    return result;
   }
 
   Value modulus_;

@@ -113,11 +113,12 @@ def _parser() -> argparse.ArgumentParser:
         "--operation",
         action="append",
         default=[],
-        help="encode, product, inverse, decode, hash, verify or receive; repeat for several (default: all)",
+        help="one of the names in the report; repeat for several (default: all)",
     )
-    bench.add_argument("--count", type=_count, default=0, metavar="N", help="generations, or blocks to hash, in a call")
-    bench.add_argument("--table-blocks", type=_count, default=4096, metavar="N", help="size the hash table for so many")
-    bench.add_argument("--seconds", type=lambda text: _amount(text, 3600), default=0.5, help="spent on each figure")
+    bench.add_argument("--bits", type=_count, default=2048, metavar="N", help="of the modulus, for numbers")
+    bench.add_argument("--count", type=_count, default=0, metavar="N", help="generations, blocks or numbers in a call")
+    bench.add_argument("--table-blocks", type=_count, default=4096, metavar="N", help="size tables for so many results")
+    bench.add_argument("--seconds", type=lambda text: _amount(text, 3600), default=0.3, help="spent on each figure")
     return parser
 
 
@@ -129,7 +130,15 @@ def _cause(error: Exception) -> str:
     return str(error).replace("allow_weak", "--allow-weak") if isinstance(error, hw.WeakGroupError) else str(error)
 
 
+def _open_missing_streams() -> None:
+    """A closed standard descriptor would otherwise be given to the next file that is opened."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        setattr(sys, ("stdin", "stdout", "stderr")[descriptor], os.fdopen(descriptor, "w" if descriptor else "r"))
+    os.close(descriptor)
+
+
 def main() -> int:
+    _open_missing_streams()
     # As exceptions, these signals remove an unfinished output on their way out.
     for number in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(number) == signal.SIG_DFL:
@@ -146,6 +155,11 @@ def main() -> int:
         return 128 + signal.SIGINT
     except (ValueError, OSError, RuntimeError, MemoryError) as error:
         say(f"hashweave: {_cause(error)}")
-        # What could not be written would fail again, noisily, at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 2
+    finally:
+        # What could not be written would fail again at exit, and change the status.
+        for stream in sys.stdout, sys.stderr:
+            try:
+                stream.flush()
+            except OSError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

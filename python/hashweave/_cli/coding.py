@@ -132,6 +132,8 @@ def recode(arguments: Namespace) -> int:
 
         intake = _Intake(manifest, arguments.packets)
         intake.run("recode", add)
+        if manifest.generations and not intake.verdicts[hw.Verdict.ACCEPTED]:
+            raise hw.InputError(f"there is no valid packet to recode ({intake})")
         for generation in range(manifest.generations):
             send(generation)
         output.commit()

@@ -23,21 +23,22 @@ def info(arguments: Namespace) -> int:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    print(f"{report['blocks']} blocks of {report['symbols']} symbols, {report['group']}")
+    print(f"{report['blocks']} blocks of {report['symbols']} symbols, {report['group']}; {report['bits']}-bit numbers")
     for device in report["devices"]:
         print(f"{device['name']}: {device['hardware']}")
         for rate in device["rates"]:
             print(f"  {rate['name']}: {rate['value']:.4g} {rate['unit']}")
     print(
-        f"\n{'operation':<10}{'device':<10}{'in a call':>16}{'median':>12}{'spread':>8}{'rate':>12}{'x reference':>13}"
+        f"\n{'operation':<14}{'device':<10}{'in a call':>16}{'median':>12}{'spread':>8}{'rate':>13}{'x reference':>13}"
     )
     for row in report["results"]:
         median = row["median_seconds"]
-        amount = f"{row['count']} {row['unit'].removesuffix('s' * (row['count'] == 1))}"
-        table = f"  (table: {row['setup_seconds']:.2f} s)" if row["operation"] == "hash" else ""
+        amount = f"{row['count']} {row['unit']}"
+        rate = f"{row['count'] / median:,.0f}" if row["unit"] == "numbers" else size_text(row["bytes_per_second"])
+        table = f"  (table: {row['setup_seconds']:.2f} s)" if row["operation"] in ("hash", "fixed-base") else ""
         print(
-            f"{row['operation']:<10}{row['device']:<10}{amount:>16}{median * 1e3:>9.2f} ms"
-            f"{(row['max_seconds'] - row['min_seconds']) / median:>8.0%}{size_text(row['bytes_per_second']):>10}/s"
+            f"{row['operation']:<14}{row['device']:<10}{amount:>16}{median * 1e3:>9.2f} ms"
+            f"{(row['max_seconds'] - row['min_seconds']) / median:>8.0%}{rate:>11}/s"
             f"{row['times_reference']:>13.1f}{table}"
         )
 
@@ -50,6 +51,7 @@ def bench(arguments: Namespace) -> int:
     options.group = _arguments.text("the group", arguments.group)
     options.blocks, options.symbols = arguments.blocks, arguments.symbols
     options.count, options.table_blocks = arguments.count, arguments.table_blocks
+    options.bits = _arguments.natural("--bits", arguments.bits, bits=31)
     options.seconds = float(arguments.seconds)
     with contextlib.ExitStack() as stack:
         output = (

@@ -11,7 +11,8 @@ _REDRAW_SECONDS = 0.1
 
 def say(message: str) -> None:
     """One line, even if a file's name holds line breaks or terminal codes."""
-    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
+    with contextlib.suppress(OSError):  # the exit status must still be the command's own
+        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
 
 
 def size_text(count: float) -> str:

@@ -7,7 +7,6 @@ namespace hashweave::bench {
 namespace {
 
 using linalg::matmul;
-using Maker = std::function<Workload(std::size_t)>;
 
 constexpr unsigned kCheckBits = 64;
 
@@ -16,26 +15,15 @@ std::size_t symbol_bytes(const Group& group) { return (group.order().bits() - 1)
 // Freivalds's test of left x right = product.
 bool is_product(const Array& left, const Array& right, const Array& product) {
   const Device oracle("reference");
-  const Array probe = left.field().on(oracle).random({right.shape().back(), 1}, {}, kCheckBits);
+  const Array probe = left.ring().on(oracle).random({right.shape().back(), 1}, {}, kCheckBits);
   return matmul(left.to(oracle), matmul(right.to(oracle), probe)) == matmul(product.to(oracle), probe);
-}
-
-Workload array_workload(std::size_t bytes, const std::function<Array()>& compute,
-                        const std::function<bool(const Array&)>& check) {
-  const auto result = std::make_shared<std::optional<Array>>();
-  return {bytes,
-          [=] {
-            result->reset();
-            *result = compute();
-          },
-          [=] { return *result && check(**result); }};
 }
 
 Maker products(const Options& options, const Group& group, Device device, std::optional<unsigned> left_bits) {
   return [=](std::size_t count) {
     const Array left = group.field(device).random({count, options.blocks, options.blocks}, {}, left_bits);
     const Array right = group.field(device).random({count, options.blocks, options.symbols});
-    return array_workload(
+    return make_workload(
         right.size() * symbol_bytes(group), [=] { return matmul(left, right); },
         [=](const Array& product) { return is_product(left, right, product); });
   };
@@ -44,7 +32,7 @@ Maker products(const Options& options, const Group& group, Device device, std::o
 Maker inverses(const Options& options, const Group& group, Device device) {
   return [=](std::size_t count) {
     const Array matrices = group.field(device).random({count, options.blocks, options.blocks});
-    return array_workload(
+    return make_workload(
         matrices.size() * symbol_bytes(group), [=] { return linalg::inv(matrices); },
         [=](const Array& inverse) {
           const Array probe = group.field("reference").random({count, options.blocks, 1});
@@ -53,13 +41,42 @@ Maker inverses(const Options& options, const Group& group, Device device) {
   };
 }
 
-Maker decodings(const Options& options, const Group& group, Device device) {
+Maker decodings(const Options& options, const Group& group, Device device,
+                Array (*decode)(const Array&, const Array&)) {
   return [=](std::size_t count) {
     const Array coefficients = group.field(device).random({count, options.blocks, options.blocks});
     const Array coded = group.field(device).random({count, options.blocks, options.symbols});
-    return array_workload(
-        coded.size() * symbol_bytes(group), [=] { return matmul(linalg::inv(coefficients), coded); },
+    return make_workload(
+        coded.size() * symbol_bytes(group), [=] { return decode(coefficients, coded); },
         [=](const Array& blocks) { return is_product(coefficients, blocks, coded); });
+  };
+}
+
+// The other uses of elimination, on square matrices. The first of the stack is done again on the reference device.
+Maker eliminations(const Options& options, const Group& group, Device device, Array (*operation)(const Array&)) {
+  return [=](std::size_t count) {
+    const Array matrices = group.field(device).random({count, options.blocks, options.blocks});
+    return make_workload(
+        matrices.size() * symbol_bytes(group), [=] { return operation(matrices); },
+        [=](const Array& result) {
+          return result.select(0, 0) == operation(matrices.slice(0, {0, 1}).to("reference")).select(0, 0);
+        });
+  };
+}
+
+Array ranks(const Array& matrices) {
+  const std::vector<std::size_t> found = linalg::rank(matrices);
+  return matrices.ring().on("cpu")(std::vector<Natural>(found.begin(), found.end()), {found.size()});
+}
+
+Maker round_trips(const Options& options, const Group& group, Device device) {
+  return [=](std::size_t count) {
+    const Shape shape{count, options.blocks, options.symbols};
+    const auto bytes = std::make_shared<const Bytes>(group.field("cpu").random(shape).to_bytes());
+    // Each byte counts on its way in and on its way out.
+    return make_workload(
+        2 * bytes->size(), [=] { return group.field(device).from_bytes(*bytes, shape).to_bytes(); },
+        [=](const Bytes& result) { return result == *bytes; });
   };
 }
 
@@ -68,7 +85,7 @@ Maker hashes(const Options& options, const Group& group, Device device) {
   (void)hash(group.field(device).random({options.symbols}));  // builds the table
   return [=](std::size_t count) {
     const Array blocks = group.field(device).random({count, options.symbols}, {}, 8 * symbol_bytes(group));
-    return array_workload(
+    return make_workload(
         blocks.size() * symbol_bytes(group), [=] { return hash(blocks); },
         [=](const Array& results) {
           const HashOptions plain{.device = "reference", .table_bytes = 0};
@@ -130,16 +147,27 @@ Maker receptions(const Options& options, const Group& group, Device device) {
 
 }  // namespace
 
-const std::vector<Operation>& operations() {
-  static const std::vector<Operation> all{
-      {"encode", "generations", 256, [](const auto&... setting) { return products(setting..., kWordBits); }},
-      {"product", "generations", 256, [](const auto&... setting) { return products(setting..., std::nullopt); }},
-      {"inverse", "generations", 256, inverses},
-      {"decode", "generations", 256, decodings},
-      {"hash", "blocks", 4096, hashes},
-      {"verify", "generations", 16, verifications},
-      {"receive", "generations", 16, receptions}};
-  return all;
+std::vector<Operation> coding_operations() {
+  // Gives a workload's last argument.
+  const auto with = [](auto maker, auto last) {
+    return [=](const auto&... setting) { return maker(setting..., last); };
+  };
+  const auto by_inverse = [](const Array& coefficients, const Array& coded) {
+    return matmul(linalg::inv(coefficients), coded);
+  };
+
+  return {{"encode", "generations", 1, 256, with(products, kWordBits)},
+          {"product", "generations", 1, 256, with(products, std::nullopt)},
+          {"inverse", "matrices", 1, 256, inverses},
+          {"decode", "generations", 1, 256, with(decodings, by_inverse)},
+          {"solve", "generations", 1, 256, with(decodings, linalg::solve)},
+          {"rank", "matrices", 1, 256, with(eliminations, ranks)},
+          {"rref", "matrices", 1, 256, with(eliminations, linalg::rref)},
+          {"det", "matrices", 1, 256, with(eliminations, linalg::det)},
+          {"hash", "blocks", 1, 4096, hashes},
+          {"verify", "generations", 1, 16, verifications},
+          {"receive", "generations", 1, 16, receptions},
+          {"bytes", "generations", 1, 4, round_trips}};
 }
 
 }  // namespace hashweave::bench

@@ -1,4 +1,4 @@
-// Montgomery products of one independent number a lane, for any number of limbs.
+// Modular products of one independent number a lane, for any number of limbs.
 #pragma once
 
 #include "cpu/limbs.hpp"
@@ -6,9 +6,9 @@
 namespace hashweave::cpu {
 
 /// Takes `Step` limbs of a multiplier at a time; they and as many sums must fit the instruction set's registers.
-/// The radix is over four times the modulus, so values below twice the modulus stay there with no subtraction.
+/// Values stay below twice the modulus; Montgomery's radix is over four times it, so that needs no subtraction.
 template <class Isa, unsigned Step>
-class MontgomeryKernel {
+class ChainKernel {
   using L = Limbs<Isa>;
   using Limb = typename Isa::Limb;
   using Sum = typename Isa::Sum;
@@ -18,49 +18,47 @@ class MontgomeryKernel {
   static_assert(Isa::kSplit || 2 * kBits + 8 <= 8 * sizeof(Sum) / Isa::kLanes);
 
  public:
-  static std::size_t scratch_bytes(const MontgomeryModulus& modulus) {
-    return MontgomeryKernel(modulus, nullptr).carver_.used();
-  }
+  static std::size_t scratch_bytes(const ChainModulus& modulus) { return ChainKernel(modulus, nullptr).carver_.used(); }
 
-  static void prepare(const MontgomeryModulus& modulus, void* scratch) {
-    const MontgomeryKernel kernel(modulus, scratch);
+  static void prepare(const ChainModulus& modulus, void* scratch) {
+    const ChainKernel kernel(modulus, scratch);
     for (unsigned i = 0; i < modulus.limbs; ++i) {
-      kernel.modulus_[i] = Isa::broadcast(modulus.modulus[i]);
-      // The modulus is odd, so adding 1 to its complement carries nothing.
-      kernel.negated_[i] = Isa::broadcast((~modulus.modulus[i] & L::kMask) + (i == 0 ? 1 : 0));
+      kernel.factor_[i] = Isa::broadcast(modulus.factor[i]);
+      kernel.negated_[i] = Isa::broadcast(modulus.negated[i]);
     }
   }
 
-  static void load(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words) {
-    read(numbers, words, MontgomeryKernel(modulus, scratch).value_, modulus.limbs);
+  static void load(const ChainModulus& modulus, void* scratch, const Word* const* numbers, unsigned words) {
+    read(numbers, words, ChainKernel(modulus, scratch).value_, modulus.limbs);
   }
 
-  static void multiply(const MontgomeryModulus& modulus, void* scratch, const Word* const* numbers, unsigned words) {
-    const MontgomeryKernel kernel(modulus, scratch);
+  static void multiply(const ChainModulus& modulus, void* scratch, const Word* const* numbers, unsigned words) {
+    const ChainKernel kernel(modulus, scratch);
     if (numbers[0] == nullptr) {
       kernel.square();
     } else {
       read(numbers, words, kernel.multiplier_, modulus.limbs);
       kernel.multiply();
     }
-    kernel.reduce(Isa::broadcast(modulus.negated_inverse));
+    if (modulus.barrett) return kernel.reduce_by_barrett(modulus.bits);
+    kernel.reduce_by_montgomery(Isa::broadcast(modulus.negated_inverse));
   }
 
-  static void store(const MontgomeryModulus& modulus, void* scratch, Word* const* numbers, unsigned words,
-                    unsigned count) {
-    const MontgomeryKernel kernel(modulus, scratch);
+  static void store(const ChainModulus& modulus, void* scratch, Word* const* numbers, unsigned words, unsigned count) {
+    const ChainKernel kernel(modulus, scratch);
     L::reduce_once(kernel.value_, kernel.negated_, modulus.limbs);
     L::store(kernel.value_, modulus.limbs, [=](unsigned lane) { return numbers[lane]; }, words, count);
   }
 
  private:
-  MontgomeryKernel(const MontgomeryModulus& modulus, void* scratch)
+  ChainKernel(const ChainModulus& modulus, void* scratch)
       : limbs_(modulus.limbs),
         carver_(scratch),
         value_(carver_.template take<Limb>(limbs_)),
         multiplier_(carver_.template take<Limb>(limbs_)),
-        modulus_(carver_.template take<Limb>(limbs_)),
+        factor_(carver_.template take<Limb>(limbs_)),
         negated_(carver_.template take<Limb>(limbs_)),
+        wide_(carver_.template take<Limb>(2 * limbs_)),
         sums_(carver_.template take<Sum>(2 * limbs_)) {}
 
   [[gnu::flatten, gnu::noinline]] static void read(const Word* const* numbers, unsigned words, Limb* __restrict limbs,
@@ -124,14 +122,14 @@ class MontgomeryKernel {
   }
 
   // value = sums / radix mod the modulus
-  [[gnu::noinline]] void reduce(Limb negated_inverse) const {
+  [[gnu::noinline]] void reduce_by_montgomery(Limb negated_inverse) const {
     if (2 * limbs_ > kHeadroom) {
       for (unsigned i = 0; i + 1 < 2 * limbs_; ++i) {
         sums_[i + 1] += sums_[i] >> kBits;
         sums_[i] = L::low(sums_[i]);
       }
     }
-    const Limb* const modulus = modulus_;
+    const Limb* const modulus = factor_;
     const unsigned limbs = limbs_;
     for (Sum *columns = sums_, *const end = sums_ + limbs; columns != end; columns += Step) {
       Window window(columns);
@@ -148,9 +146,28 @@ class MontgomeryKernel {
     L::normalize(sums_ + limbs, value_, limbs);
   }
 
+  // value = sums mod the modulus
+  [[gnu::noinline]] void reduce_by_barrett(unsigned modulus_bits) const {
+    const unsigned limbs = limbs_;
+    L::normalize(sums_, wide_, 2 * limbs);
+    L::shift_down(wide_, modulus_bits - 2, value_, limbs);
+    // Blocks wholly below the last few columns are left out, so the quotient is at most 2 too low.
+    clear();
+    for (unsigned i = 0; i < limbs; i += Step) {
+      const unsigned skipped = limbs > i + 2 * Step ? limbs - i - 2 * Step : 0;
+      add_block(sums_ + i + skipped, value_ + skipped, limbs - skipped, factor_ + i);
+    }
+    sums_[limbs] += L::normalize(sums_, multiplier_, limbs);
+    L::normalize(sums_ + limbs, multiplier_, limbs);
+    for (unsigned i = 0; i < limbs; ++i) sums_[i] = wide_[i];
+    for (unsigned i = 0; i < limbs; i += Step) add_block(sums_ + i, negated_, limbs - i, multiplier_ + i);
+    L::normalize(sums_, value_, limbs);
+    L::reduce_once(value_, negated_, limbs);
+  }
+
   unsigned limbs_;
   Carver<Isa> carver_;
-  Limb *value_, *multiplier_, *modulus_, *negated_;
+  Limb *value_, *multiplier_, *factor_, *negated_, *wide_;
   Sum* sums_;
 };
 

@@ -1,0 +1,44 @@
+#include "algebra/generator_table.hpp"
+
+#include "algebra/packing.hpp"
+#include "hashweave/error.hpp"
+
+namespace hashweave {
+
+std::shared_ptr<GrowingTable> generator_table(const Group& group, std::span<const Natural> generators,
+                                              std::optional<std::size_t> table_bytes) {
+  const OwnedMatrices numbers = to_matrices(generators, {1, 1, generators.size()}, group.modulus().bits());
+  const auto less = [](std::span<const Word> a, std::span<const Word> b) { return is_less(a, b); };
+  std::map<std::span<const Word>, std::size_t, decltype(less)> seen;
+  for (std::size_t k = 0; k < generators.size(); ++k) {
+    const auto [earlier, is_new] = seen.emplace(numbers.element(0, 0, k), k);
+    if (!is_new)
+      throw InputError("generators " + std::to_string(earlier->second) + " and " + std::to_string(k) + " are equal");
+  }
+  return std::make_shared<GrowingTable>(group.modulus(), numbers, group.order().bits(), table_bytes);
+}
+
+std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::size_t symbols, Device device) {
+  struct Entry {
+    Group group;
+    std::size_t symbols;
+    std::weak_ptr<GrowingTable> table;
+  };
+  struct Registry {
+    std::mutex mutex;
+    std::vector<Entry> in_use;
+    std::shared_ptr<GrowingTable> latest;
+  };
+  static Registry& registry = *new Registry;  // never destroyed: a table's device may be gone by then
+  const std::scoped_lock lock(registry.mutex);
+  std::erase_if(registry.in_use, [](const Entry& entry) { return entry.table.expired(); });
+  for (const Entry& entry : registry.in_use) {
+    const std::shared_ptr<GrowingTable> table = entry.table.lock();
+    if (table && entry.group == group && entry.symbols == symbols) return registry.latest = table;
+  }
+  registry.latest = generator_table(group, group.generators(symbols, device), std::nullopt);
+  registry.in_use.push_back({group, symbols, registry.latest});
+  return registry.latest;
+}
+
+}  // namespace hashweave

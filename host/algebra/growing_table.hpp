@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "algebra/backend.hpp"
+
+namespace hashweave {
+
+/// Products of powers of fixed bases. Each backend gets a table at first use, and a wider one as work adds up.
+class GrowingTable {
+ public:
+  /// `bases` is one row in host memory. `table_bytes` is as in HashOptions.
+  GrowingTable(Natural modulus, OwnedMatrices bases, unsigned exponent_bits, std::optional<std::size_t> table_bytes)
+      : modulus_(std::move(modulus)),
+        bases_(std::move(bases)),
+        exponent_bits_(exponent_bits),
+        table_bytes_(table_bytes) {}
+
+  /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k]. The table is sized for `expected_rows` over
+  /// its life, or for all rows so far if those are more.
+  void evaluate(Backend& backend, const Matrices& exponents, const Matrices& out, std::size_t expected_rows = 0);
+
+ private:
+  struct Use {
+    TableWork work{};
+    std::size_t rows_so_far = 0;
+    std::shared_ptr<const PowerTable> table;
+  };
+
+  std::shared_ptr<const PowerTable> table_for(Backend& backend, std::size_t rows, std::size_t expected_rows);
+
+  Natural modulus_;
+  OwnedMatrices bases_;
+  unsigned exponent_bits_;
+  std::optional<std::size_t> table_bytes_;
+  std::mutex mutex_;
+  std::map<Backend*, Use> uses_;
+};
+
+}  // namespace hashweave

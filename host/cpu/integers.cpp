@@ -1,0 +1,36 @@
+// Plain products and quotients, on GMP's low-level routines.
+#include <gmp.h>
+
+#include "cpu/operations.hpp"
+#include "system/threads.hpp"
+
+namespace hashweave::cpu {
+namespace {
+
+static_assert(sizeof(mp_limb_t) == 2 * sizeof(Word));
+
+mp_limb_t* limbs_of(const Matrices& stack, std::size_t i) { return reinterpret_cast<mp_limb_t*>(stack.at(i)); }
+
+}  // namespace
+
+void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out) {
+  const Matrices& longer = a.words >= b.words ? a : b;
+  const Matrices& shorter = a.words >= b.words ? b : a;
+  parallel_for(out.count, 10 + a.words * b.words / 8, [&](std::size_t i) {
+    mpn_mul(limbs_of(out, i), limbs_of(longer, i), longer.words / 2, limbs_of(shorter, i), shorter.words / 2);
+  });
+}
+
+void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients) {
+  parallel_for(numbers.count, 30 + numbers.words * divisors.words / 8, [&](std::size_t i) {
+    const mp_size_t size = numbers.words / 2;
+    const mp_size_t divisor_size = divide_up(bit_length(divisors.row(i, 0)), GMP_NUMB_BITS);
+    std::ranges::fill(quotients.row(i, 0), 0);
+    if (divisor_size > size) return;
+    mpn_tdiv_qr(limbs_of(quotients, i), limbs_of(numbers, i), 0, limbs_of(numbers, i), size, limbs_of(divisors, i),
+                divisor_size);
+    std::ranges::fill(numbers.row(i, 0).subspan(2 * divisor_size), 0);
+  });
+}
+
+}  // namespace hashweave::cpu

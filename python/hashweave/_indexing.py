@@ -1,0 +1,71 @@
+"""NumPy's indexing. Integers, slices, None and ... give a view; any other index gives a list of positions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+from hashweave import _native
+from hashweave._errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def axis_number(axis: Any, dimensions: int) -> int:
+    number = operator.index(axis) if hasattr(axis, "__index__") else dimensions
+    if not -dimensions <= number < dimensions:
+        raise InputError(f"there is no axis {axis!r} among {dimensions} dimensions")
+    return number % dimensions
+
+
+def _is_basic(part: Any) -> bool:
+    if part is None or part is Ellipsis or isinstance(part, slice):
+        return True
+    return (
+        hasattr(part, "__index__")
+        and not isinstance(part, bool)
+        and not hasattr(part, "__len__")
+        and getattr(part, "dtype", None) != "bool"
+    )
+
+
+def view(array: _native.Array, index: Any) -> _native.Array | None:
+    """None unless the index is a basic one."""
+    parts = index if isinstance(index, tuple) else (index,)
+    if not all(map(_is_basic, parts)):
+        return None
+    unindexed = len(array.shape) - sum(part is not None and part is not Ellipsis for part in parts)
+    if unindexed < 0:
+        raise IndexError(f"too many indices for shape {tuple(array.shape)}")
+    if parts.count(Ellipsis) > 1:
+        raise IndexError("an index can have only one ...")
+    axis = 0
+    for part in parts:
+        shape = array.shape
+        if part is Ellipsis:
+            axis += unindexed
+        elif part is None:
+            array = array.reshape([*shape[:axis], 1, *shape[axis:]])
+            axis += 1
+        elif isinstance(part, slice):
+            chosen = range(shape[axis])[part]
+            array = array.slice(axis, max(chosen.start, 0), len(chosen), chosen.step if len(chosen) > 1 else 1)
+            axis += 1
+        elif -shape[axis] <= operator.index(part) < shape[axis]:
+            array = array.select(axis, operator.index(part) % shape[axis])
+        else:
+            raise IndexError(f"index {part} is outside an axis of length {shape[axis]}")
+    return array
+
+
+def positions(shape: tuple[int, ...], index: Any) -> NDArray[Any]:
+    """The row-major position of each element that the index picks, at a cost that does not grow with the array."""
+    import numpy as np
+
+    total = np.array(np.broadcast_to(np.uint64(0), shape)[index], order="C")
+    for axis, length in enumerate(shape):
+        steps = np.arange(length, dtype=np.uint64) * np.uint64(math.prod(shape[axis + 1 :]))
+        total += np.broadcast_to(steps.reshape(length, *[1] * (len(shape) - axis - 1)), shape)[index]
+    return total
