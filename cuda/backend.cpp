@@ -166,14 +166,33 @@ class CudaBackend final : public Backend {
     const Matrices one = tableaus.matrices(0, 1);
     const Matrices lists =
         Matrices::dense(reinterpret_cast<Word*>(pivots.data()), {tableaus.count, 1, tableaus.rows}, kWordBits);
+    const auto as_pivots = [](const Matrices& list) { return reinterpret_cast<std::int32_t*>(list.data); };
+    const auto lacks_pivot = [](std::int32_t pivot) { return pivot == kNoPivot; };
     Job job(card_);
-    in_pieces(job, tableaus.count, staged_bytes(one) + elimination_scratch_bytes(modulus, one), 4 * kComputePieceBytes,
-              [&](Lane& lane, std::size_t first, std::size_t count) {
+    if (pivot_products.data == nullptr && blocks_are_faster(card_, modulus, tableaus) &&
+        std::ranges::all_of(pivots, lacks_pivot)) {
+      const Word* const tables = products_.residue_constants(job, modulus);
+      in_pieces(job, tableaus.count, staged_bytes(one) + block_elimination_scratch_bytes(one), 4 * kComputePieceBytes,
+                [&](Lane& lane, std::size_t first, std::size_t count) {
+                  eliminate_by_blocks(lane, modulus, tables, lane.output(tableaus.matrices(first, count), true),
+                                      as_pivots(lane.output(lists.matrices(first, count))));
+                });
+    }
+    // Random matrices leave nothing. Finished ones between the first and the last unfinished take no steps.
+    const std::size_t begin = pivot_products.data != nullptr
+                                  ? 0
+                                  : (std::ranges::find_if(pivots, lacks_pivot) - pivots.begin()) / tableaus.rows;
+    if (begin == tableaus.count) return;
+    const std::size_t done_at_end =
+        (std::find_if(pivots.rbegin(), pivots.rend(), lacks_pivot) - pivots.rbegin()) / tableaus.rows;
+    const std::size_t end = tableaus.count - (pivot_products.data != nullptr ? 0 : done_at_end);
+    in_pieces(job, end - begin, staged_bytes(one) + elimination_scratch_bytes(modulus, one), 4 * kComputePieceBytes,
+              [&](Lane& lane, std::size_t offset, std::size_t count) {
+                const std::size_t first = begin + offset;
                 const Matrices list = lists.matrices(first, count);
                 cuda::eliminate(
-                    lane, modulus, lane.output(tableaus.matrices(first, count), true),
-                    reinterpret_cast<const std::int32_t*>(lane.input(list).data),
-                    reinterpret_cast<std::int32_t*>(lane.output(list).data),
+                    lane, modulus, lane.output(tableaus.matrices(first, count), true), as_pivots(lane.input(list)),
+                    as_pivots(lane.output(list)),
                     pivot_products.data == nullptr ? Matrices{} : lane.output(pivot_products.matrices(first, count)));
               });
   }

@@ -11,7 +11,7 @@ constexpr std::size_t kThreadsToFillAMultiprocessor = 384;
 
 // Told that it may use all the registers of so many blocks, ptxas adds fewer moves on the multiply unit.
 template <class Ring, class Program>
-constexpr int kResidentBlocks = std::is_same_v<Program, chains::Horner> && Ring::Value::kLimbs > 24 ? 2 : 3;
+constexpr int kResidentBlocks = std::is_same_v<Program, chains::Horner> && Ring::Value::kLimbs >= 24 ? 2 : 3;
 
 template <class Ring, class Program>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks<Ring, Program>)

@@ -33,6 +33,13 @@ void eliminate(Lane& lane, const Natural& modulus, const Matrices& tableaus, con
                std::int32_t* pivots_after, const Matrices& pivot_products);
 std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& tableaus);
 
+/// Elimination of fresh tableaus with no more rows than columns, nearly all of it in tensor-core products. It pivots on
+/// the diagonal; a matrix that has a zero there is left as it was, with kNoPivot for every row.
+void eliminate_by_blocks(Lane& lane, const Natural& modulus, const Word* tables, const Matrices& tableaus,
+                         std::int32_t* pivots);
+bool blocks_are_faster(const Card& card, const Natural& modulus, const Matrices& tableaus);
+std::size_t block_elimination_scratch_bytes(const Matrices& tableaus);
+
 /// The words from one number to the next in a ChainEngine for this modulus.
 unsigned engine_words(const Natural& modulus);
 std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Natural& modulus);

@@ -25,6 +25,14 @@ Product terms_of(const Product& whole, std::size_t first, std::size_t count) {
           whole.accumulate || first > 0};
 }
 
+void queue(Lane& lane, const Natural& modulus, Method method, const Word* tables, const Product& product) {
+  if (method == Method::kTiled) return tiled_product(lane, modulus, product);
+  for_each_run(product.left.columns, kTensorTerms, [&](std::size_t first, std::size_t count) {
+    if (method == Method::kEncode) return encode_product(lane, modulus, terms_of(product, first, count));
+    residue_product(lane, modulus, tables, terms_of(product, first, count));
+  });
+}
+
 struct Splitter {
   Job& job;
   const Natural& modulus;
@@ -75,15 +83,15 @@ struct Splitter {
     Lane& lane = job.next_lane();
     const Product staged{lane.input(piece.left), lane.input(piece.right), lane.output(piece.out, piece.accumulate),
                          piece.accumulate};
-    if (method == Method::kTiled) return tiled_product(lane, modulus, staged);
-    for_each_run(staged.left.columns, kTensorTerms, [&](std::size_t first, std::size_t count) {
-      if (method == Method::kEncode) return encode_product(lane, modulus, terms_of(staged, first, count));
-      residue_product(lane, modulus, tables, terms_of(staged, first, count));
-    });
+    queue(lane, modulus, method, tables, staged);
   }
 };
 
 }  // namespace
+
+void queue_product(Lane& lane, const Natural& modulus, const Word* tables, const Product& product) {
+  queue(lane, modulus, choose_method(modulus, product), tables, product);
+}
 
 const Word* ProductPlanner::residue_constants(Job& job, const Natural& modulus) {
   if (tables_modulus_ != modulus) {

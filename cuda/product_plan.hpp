@@ -10,12 +10,16 @@ class ProductPlanner {
   /// The views may be in either place. The job is finished on return.
   void run(Job& job, const Natural& modulus, const Product& product);
 
- private:
+  /// On the card, for a modulus that the tensor kernels take. They last until another modulus is asked for.
   const Word* residue_constants(Job& job, const Natural& modulus);
 
+ private:
   Natural tables_modulus_;
   std::shared_ptr<Word> tables_;
 };
+
+/// Queues a product of views on the card, whole, with the kernel that suits it.
+void queue_product(Lane& lane, const Natural& modulus, const Word* tables, const Product& product);
 
 /// What a view takes on the card while it is staged there.
 inline std::size_t staged_bytes(const Matrices& view) { return view.place == Place::kHost ? view.bytes() : 0; }

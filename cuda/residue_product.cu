@@ -38,6 +38,9 @@ struct Multiplication {
   bool accumulate;
 };
 
+// Groups of 32 terms that the operands lack are left out of every phase.
+__host__ __device__ int steps_for(std::size_t terms) { return static_cast<int>((terms + 31) / 32); }
+
 // Leaves under (1 + value / 2^32) times the prime.
 __device__ Word barrett_step(Word value, const ResidueTables::Prime& prime) {
   return value - __umulhi(value, prime.reciprocal) * prime.value;
@@ -98,8 +101,8 @@ __device__ void convert(const Patch& patch, const ResidueTables& tables, const R
 // A block takes 16 rows by 32 terms.
 __global__ void __launch_bounds__(kLeftWarps * 32)
     left_residues_kernel(const ResidueTables* __restrict__ tables, View left, unsigned row_tiles, LeftTile* out) {
-  const int step = blockIdx.x % kSteps;
-  const std::size_t tile = blockIdx.x / kSteps;
+  const int step = blockIdx.x % steps_for(left.columns);
+  const std::size_t tile = blockIdx.x / steps_for(left.columns);
   const int half = threadIdx.x / 128;
   const int octet = threadIdx.x / 32 % 4;
   const std::size_t row = tile % row_tiles * 16 + 8 * half;
@@ -122,7 +125,7 @@ __device__ void convert_right(Shared<Tiles>& shared, const Multiplication& job, 
                               std::size_t first_column) {
   const View& right = job.right;
 #pragma unroll 1
-  for (int unit = threadIdx.x / 32; unit < 16 * Tiles; unit += kWarps) {
+  for (int unit = threadIdx.x / 32; unit < 4 * steps_for(right.rows) * Tiles; unit += kWarps) {
     const int octet = unit / Tiles;
     const int tile = unit % Tiles;
     const std::size_t column = first_column + tile * kTileColumns;
@@ -146,16 +149,16 @@ __device__ Word join_bytes(Word low, Word middle, Word high, const ResidueTables
   return barrett_step((lower >> 16) + prime.value - __umulhi(lower * prime.inverse, prime.value) + high, prime);
 }
 
-template <int Tiles>
+template <int Tiles, int Steps>
 __device__ void multiply_slab(uint4* slab, const LeftTile* left, int row_tiles, const ResidueTables::Prime prime) {
   const int lane = threadIdx.x % 32;
-  uint4 right[Tiles][kSteps];
+  uint4 right[Tiles][Steps];
 #pragma unroll
-  for (int i = 0; i < Tiles * kSteps; ++i)
-    right[i / kSteps][i % kSteps] = slab[32 * i + operand_slot(lane / 4, lane % 4)];
-  uint4 rows[kSteps][2];
+  for (int i = 0; i < Tiles * Steps; ++i)
+    right[i / Steps][i % Steps] = slab[128 * (i / Steps) + 32 * (i % Steps) + operand_slot(lane / 4, lane % 4)];
+  uint4 rows[Steps][2];
 #pragma unroll
-  for (int i = 0; i < 2 * kSteps; ++i) rows[i / 2][i % 2] = __ldg(&left->fragments[i / 2][i % 2][lane]);
+  for (int i = 0; i < 2 * Steps; ++i) rows[i / 2][i % 2] = __ldg(&left->fragments[i / 2][i % 2][lane]);
   __syncwarp();
 #pragma unroll 1
   for (int row_tile = 0; row_tile < row_tiles; ++row_tile) {
@@ -163,7 +166,7 @@ __device__ void multiply_slab(uint4* slab, const LeftTile* left, int row_tiles, 
     if (row_tile + 1 < row_tiles) left += kPrimes;
     Word sums[Tiles][3][4] = {};
 #pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
+    for (int step = 0; step < Steps; ++step) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
 #pragma unroll
@@ -289,8 +292,12 @@ __global__ void __launch_bounds__(kWarps * 32, 1) residue_product_kernel(const _
   __syncthreads();
 #pragma unroll 1
   for (int prime = threadIdx.x / 32; prime < kPrimes; prime += kWarps) {
-    multiply_slab<Tiles>(shared.slabs[prime], job.left + matrix * job.left_pitch + first_row_tile * kPrimes + prime,
-                         row_tiles, job.tables->primes[prime]);
+    const LeftTile* const left = job.left + matrix * job.left_pitch + first_row_tile * kPrimes + prime;
+    const int steps = steps_for(job.right.rows);
+    if (steps == 1) multiply_slab<Tiles, 1>(shared.slabs[prime], left, row_tiles, job.tables->primes[prime]);
+    if (steps == 2) multiply_slab<Tiles, 2>(shared.slabs[prime], left, row_tiles, job.tables->primes[prime]);
+    if (steps == 3) multiply_slab<Tiles, 3>(shared.slabs[prime], left, row_tiles, job.tables->primes[prime]);
+    if (steps == 4) multiply_slab<Tiles, 4>(shared.slabs[prime], left, row_tiles, job.tables->primes[prime]);
   }
   __syncthreads();
   store_results(shared, job, matrix, 16 * first_row_tile, first_column);
@@ -322,8 +329,8 @@ void residue_product(Lane& lane, const Natural& modulus, const Word* tables, con
   const std::size_t scratch_bytes = residue_scratch_bytes(left);
   const std::shared_ptr<Word> scratch = lane.allocate(scratch_bytes / sizeof(Word));
   auto* const residues = reinterpret_cast<LeftTile*>(scratch.get());
-  lane.launch(left_residues_kernel, scratch_bytes / (kPrimes * sizeof(LeftTile)) * kSteps, kLeftWarps * 32, 0,
-              constants, View(left), row_tiles, residues);
+  lane.launch(left_residues_kernel, scratch_bytes / (kPrimes * sizeof(LeftTile)) * steps_for(left.columns),
+              kLeftWarps * 32, 0, constants, View(left), row_tiles, residues);
   launch_widest<3>(lane,
                    {ScaledModulus(modulus), constants, residues, left.matrix_pitch == 0 ? 0 : row_tiles * kPrimes,
                     View(product.right), View(product.out), static_cast<unsigned>(divide_up(row_tiles, kBlockRowTiles)),

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "hashweave/types.hpp"
+#include "system/memory.hpp"
 
 namespace hashweave {
 
@@ -108,7 +109,7 @@ struct OwnedMatrices : Matrices {
 
   /// Not initialised.
   static OwnedMatrices on_host(Extent extent, unsigned bits) {
-    std::shared_ptr<Word> words(new Word[extent.elements() * words_for(bits)], std::default_delete<Word[]>());
+    const std::shared_ptr<Word> words = allocate_words(extent.elements() * words_for(bits));
     return {dense(words.get(), extent, bits), words};
   }
   static OwnedMatrices zeros(Extent extent, unsigned bits) {

@@ -1,7 +1,3 @@
-#include <sys/mman.h>
-
-#include <cstdlib>
-
 #include "cpu/operations.hpp"
 #include "cpu/support.hpp"
 #include "system/threads.hpp"
@@ -9,7 +5,6 @@
 namespace hashweave::cpu {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kNanosecondsPerTask = 100'000;
 
 class Engine final : public ChainEngine {
@@ -33,13 +28,7 @@ class Engine final : public ChainEngine {
   [[nodiscard]] const Word* constants() const override { return constants_.data(); }
 
   std::shared_ptr<Word> allocate(std::size_t numbers, bool zeroed) override {
-    // Tables are read at random, so small pages would miss the TLB at every entry.
-    const std::size_t bytes = numbers * words_ * sizeof(Word);
-    const std::size_t alignment = bytes >= 2 * kHugePage ? kHugePage : kScratchAlignment;
-    std::shared_ptr<Word> memory(static_cast<Word*>(std::aligned_alloc(alignment, round_up(bytes, alignment))),
-                                 std::free);
-    if (!memory) throw std::bad_alloc();
-    if (alignment == kHugePage) madvise(memory.get(), bytes, MADV_HUGEPAGE);
+    std::shared_ptr<Word> memory = allocate_words(numbers * words_);
     if (zeroed) std::fill_n(memory.get(), numbers * words_, 0);
     return memory;
   }
@@ -56,7 +45,7 @@ class Engine final : public ChainEngine {
     const std::size_t vector_nanoseconds = (program.steps + 1) * (modulus_.limbs * modulus_.limbs / 2 + 50);
     const std::size_t task_items = divide_up(kNanosecondsPerTask, vector_nanoseconds) * lanes;
     parallel_for(divide_up(program.items, task_items), task_items / lanes * vector_nanoseconds, [&](std::size_t task) {
-      const Scratch scratch(kernels_.chain_scratch(modulus_));
+      const std::shared_ptr<void> scratch = make_scratch(kernels_.chain_scratch(modulus_));
       kernels_.chain_prepare(modulus_, scratch.get());
       const std::size_t end = std::min(program.items, (task + 1) * task_items);
       for (std::size_t first = task * task_items; first < end; first += lanes) {

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "cpu/operations.hpp"
 #include "system/threads.hpp"
 
@@ -18,17 +20,27 @@ void for_each_element(const Matrices& a, const Matrices& b, const Matrices& out,
 // mask, since no predictor can guess it.
 template <int Sign>
 void add_words(const Word* a, const Word* b, std::span<const Word> modulus, Word* out) {
-  std::int64_t carry = 0;
-  for (std::size_t i = 0; i < modulus.size(); ++i, carry >>= kWordBits) {
-    carry += a[i] + Sign * std::int64_t{b[i]} - (Sign > 0 ? modulus[i] : 0);
-    out[i] = static_cast<Word>(carry);
-  }
-  const auto negative = static_cast<Word>(carry);
-  carry = 0;
-  for (std::size_t i = 0; i < modulus.size(); ++i, carry >>= kWordBits) {
-    carry += std::int64_t{out[i]} + (modulus[i] & negative);
-    out[i] = static_cast<Word>(carry);
-  }
+  // Two words at a time; an odd last one is widened.
+  const auto sweep = [&](const auto& term) {
+    __int128_t carry = 0;
+    const auto step = [&](std::size_t i, auto bytes) {
+      carry += term([&](const Word* words) {
+        std::uint64_t pair = 0;
+        std::memcpy(&pair, words + i, bytes);
+        return pair;
+      });
+      const auto pair = static_cast<std::uint64_t>(carry);
+      std::memcpy(out + i, &pair, bytes);
+      carry >>= 64;
+    };
+    for (std::size_t i = 0; i + 1 < modulus.size(); i += 2) step(i, std::integral_constant<std::size_t, 8>());
+    if (modulus.size() % 2 == 1) step(modulus.size() - 1, std::integral_constant<std::size_t, 4>());
+    return static_cast<std::uint64_t>(carry);
+  };
+  const std::uint64_t negative = sweep([&](auto read) {
+    return Sign > 0 ? __int128_t{read(a)} + read(b) - read(modulus.data()) : __int128_t{read(a)} - read(b);
+  });
+  sweep([&](auto read) { return __int128_t{read(out)} + (read(modulus.data()) & negative); });
 }
 
 }  // namespace

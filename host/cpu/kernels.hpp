@@ -10,6 +10,8 @@ namespace hashweave::cpu {
 using Word = std::uint32_t;
 
 inline constexpr unsigned kMaxLanes = 8;
+/// A multiple of the columns that any product kernel takes at once.
+inline constexpr unsigned kMaxStrip = 16;
 inline constexpr std::size_t kScratchAlignment = 64;
 /// The most terms that one ProductTask may add up.
 inline constexpr unsigned kMaxInnerBits = 8;
@@ -29,11 +31,25 @@ struct Barrett {
   const std::uint64_t* reciprocal;  // 2^(modulus_bits - 2 + quotient_limbs * matrix_bits) / modulus
 };
 
+/// The constants of the product through residues, as matrices of limbs. R is 2^matrix_bits.
+struct ResidueBasis {
+  unsigned primes;
+  const std::uint64_t* values;            // each under 0.99 R; their product M is over twice any sum
+  const std::uint64_t* negated_inverses;  // mod R
+  const std::uint64_t* right;             // [prime][limb]: R^limb
+  const std::uint64_t* left;              // the same, times R^6 / (M / prime)
+  const std::uint64_t* estimate;          // [prime]: R^2 / 4 / prime
+  const std::uint64_t* recombination;     // [limb][prime]: M / prime mod the modulus; after the primes, -M
+};
+/// A recombined sum is under 2^9 R times the modulus.
+inline constexpr unsigned kResidueQuotientLimbs = 2;
+
 struct ProductTask {
   Operand left, right, out;
   std::size_t rows, inner, columns;
   bool accumulate;
   Barrett barrett;
+  const ResidueBasis* basis;  // null to multiply limb by limb
 };
 
 /// A modulus in limbs of power_bits, whose count is a multiple of limb_step. It leaves two bits to spare for

@@ -33,6 +33,6 @@ struct Avx2 {
 }  // namespace
 
 // Ten limbs of 26 bits hold a symbol and leave room for 64 products with a 32-bit coefficient.
-constexpr Kernels kAvx2Kernels = make_kernels<Avx2<26>, 2, Avx2<28>, 5>("avx2");
+constexpr Kernels kAvx2Kernels = make_kernels<Avx2<26>, 2, 4, Avx2<28>, 5>("avx2");
 
 }  // namespace hashweave::cpu

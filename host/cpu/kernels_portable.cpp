@@ -20,6 +20,6 @@ struct Portable {
 
 }  // namespace
 
-constexpr Kernels kPortableKernels = make_kernels<Portable, 1, Portable, 3>("portable");
+constexpr Kernels kPortableKernels = make_kernels<Portable, 1, 4, Portable, 3>("portable");
 
 }  // namespace hashweave::cpu

@@ -35,6 +35,11 @@ struct Limbs {
 
   [[gnu::always_inline]] static Limb low(Sum sum) { return static_cast<Limb>(sum) & kMask; }
 
+  /// How many lanes from `first` on lie before `end`.
+  [[gnu::always_inline]] static unsigned lanes_before(std::size_t first, std::size_t end) {
+    return static_cast<unsigned>(end - first < kLanes ? end - first : kLanes);
+  }
+
   /// Carries through `count` column sums. Returns what is left above them.
   [[gnu::always_inline]] static Sum normalize(const Sum* sums, Limb* limbs, auto count) {
     Sum carry{};
@@ -101,6 +106,21 @@ struct Limbs {
         }
       }
     }
+  }
+
+  /// Calls body(address, words, lanes) for the numbers of a row from `start` on. Spare lanes repeat the last number.
+  [[gnu::always_inline]] static void with_lanes(Word* start, unsigned words, unsigned lanes, const auto& body) {
+    const auto unrolled = [&](auto fixed) {
+      body([=](unsigned lane) { return start + std::size_t{lane} * fixed; }, fixed, Fixed<kLanes>());
+    };
+    if (lanes == kLanes && words == 9) return unrolled(Fixed<9>());
+    if (lanes == kLanes && words == 8) return unrolled(Fixed<8>());
+    body([=](unsigned lane) { return start + std::size_t{lane < lanes ? lane : lanes - 1} * words; }, words, lanes);
+  }
+
+  /// The lowest `count` limbs of `lanes` adjacent numbers.
+  [[gnu::always_inline]] static void load_row(Word* start, unsigned words, unsigned lanes, Limb* limbs, auto count) {
+    with_lanes(start, words, lanes, [&](auto address, auto width, auto) { load(address, width, limbs, count); });
   }
 
  private:

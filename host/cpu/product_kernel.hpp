@@ -1,9 +1,9 @@
-// The matrix product: vectors run along the columns, and each output is reduced once, by Barrett's method.
+// The matrix product limb by limb: vectors run along the columns, and each output is reduced once.
 #pragma once
 
 #include <type_traits>
 
-#include "cpu/limbs.hpp"
+#include "cpu/barrett_kernel.hpp"
 
 namespace hashweave::cpu {
 
@@ -52,16 +52,13 @@ class ProductKernel {
         panel_(carver_.template take<Limb>(task.inner * groups_ * kTileLimbs)),
         sums_(carver_.template take<Sum>(std::size_t{TileRows} * sum_count_)),
         limbs_(carver_.template take<Limb>(sum_count_)),
-        quotient_(carver_.template take<Limb>(2 * task.barrett.quotient_limbs)),
-        negated_(carver_.template take<Limb>(task.barrett.limbs)),
-        reciprocal_(carver_.template take<Limb>(task.barrett.quotient_limbs)) {}
+        barrett_(task, carver_) {}
 
   void multiply(auto limbs, auto quotient_limbs) {
-    for (unsigned i = 0; i < limbs; ++i) negated_[i] = Isa::broadcast(task_.barrett.negated[i]);
-    for (unsigned i = 0; i < quotient_limbs; ++i) reciprocal_[i] = Isa::broadcast(task_.barrett.reciprocal[i]);
+    barrett_.prepare();
     split_left();
     for (std::size_t column = 0; column < task_.columns; column += kLanes) {
-      const auto lanes = static_cast<unsigned>(task_.columns - column < kLanes ? task_.columns - column : kLanes);
+      const unsigned lanes = L::lanes_before(column, task_.columns);
       load_panel(column, lanes, limbs);
       std::size_t row = 0;
       for (; row + TileRows <= task_.rows; row += TileRows)
@@ -89,16 +86,6 @@ class ProductKernel {
     }
   }
 
-  // Calls body(address, words, lanes) for the numbers of a row from `start` on. Spare lanes repeat the last number.
-  [[gnu::always_inline]] static void with_lanes(Word* start, unsigned words, unsigned lanes, const auto& body) {
-    const auto unrolled = [&](auto fixed) {
-      body([=](unsigned lane) { return start + std::size_t{lane} * fixed; }, fixed, Fixed<kLanes>());
-    };
-    if (lanes == kLanes && words == 9) return unrolled(Fixed<9>());
-    if (lanes == kLanes && words == 8) return unrolled(Fixed<8>());
-    body([=](unsigned lane) { return start + std::size_t{lane < lanes ? lane : lanes - 1} * words; }, words, lanes);
-  }
-
   // panel_[group][term][limb]
   [[gnu::flatten]] void load_panel(std::size_t column, unsigned lanes, auto limbs) {
     const Operand right = task_.right;
@@ -111,8 +98,7 @@ class ProductKernel {
       for (unsigned word = 0; word < kLanes * right.words; word += 16) {
         __builtin_prefetch(start + std::size_t{kLanes} * right.words + word, 0, 2);
       }
-      with_lanes(start, right.words, lanes,
-                 [&](auto address, auto words, auto) { L::load(address, words, split, limbs); });
+      L::load_row(start, right.words, lanes, split, limbs);
       for (unsigned i = 0; i < (limbs + kTileLimbs - 1) / kTileLimbs * kTileLimbs; ++i) {
         panel[(i / kTileLimbs * inner + term) * kTileLimbs + i % kTileLimbs] = i < limbs ? split[i] : Limb{};
       }
@@ -136,7 +122,7 @@ class ProductKernel {
     }
     for (unsigned r = 0; r < Rows; ++r) {
       Word* const out = task_.out.data + (row + r) * task_.out.row_pitch + column * task_.out.words;
-      reduce_and_store(sums_ + r * sum_count, out, lanes, limbs, quotient_limbs);
+      barrett_.reduce_and_store(sums_ + r * sum_count, out, lanes, limbs, quotient_limbs);
     }
   }
 
@@ -177,63 +163,14 @@ class ProductKernel {
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void reduce_and_store(Sum* __restrict sums, Word* out, unsigned lanes, auto limbs,
-                                                        auto quotient_limbs) {
-    Limb* __restrict const x = limbs_;
-    if (task_.accumulate) {
-      with_lanes(out, task_.out.words, lanes,
-                 [&](auto address, auto words, auto) { L::load(address, words, x, limbs); });
-      for (unsigned i = 0; i < limbs; ++i) sums[i] += x[i];
-    }
-    L::normalize(sums, x, limbs + quotient_limbs);
-
-    // top = x >> (modulus_bits - 2). Dropping those bits, and rounding the reciprocal down, each lose under a half,
-    // so the quotient is at most 1 too low.
-    Limb* __restrict const top = quotient_;
-    Limb* __restrict const quotient = top + quotient_limbs;
-    const Limb* __restrict const reciprocal = reciprocal_;
-    const Limb* __restrict const negated = negated_;
-    L::shift_down(x, task_.barrett.modulus_bits - 2, top, quotient_limbs);
-    Sum carry{};
-    for (unsigned i = 0; i < quotient_limbs; ++i)
-      carry = column(carry, top, quotient_limbs, reciprocal, quotient_limbs, i) >> kBits;
-    for (unsigned i = 0; i < quotient_limbs; ++i) {
-      carry = column(carry, top, quotient_limbs, reciprocal, quotient_limbs, quotient_limbs + i);
-      quotient[i] = L::low(carry);
-      carry >>= kBits;
-    }
-
-    // The remainder is below twice the modulus, so the low limbs hold all of it.
-    carry = Sum{};
-    for (unsigned i = 0; i < limbs; ++i) {
-      carry = column(carry + x[i], quotient, quotient_limbs, negated, limbs, i);
-      x[i] = L::low(carry);
-      carry >>= kBits;
-    }
-    L::reduce_once(x, negated, limbs);
-    with_lanes(out, task_.out.words, lanes,
-               [&](auto address, auto words, auto count) { L::store(x, limbs, address, words, count); });
-  }
-
-  // carry + column `index` of a * b. At most 160 limbs, so the sum cannot overflow.
-  [[gnu::always_inline]] static Sum column(Sum carry, const Limb* a, auto a_count, const Limb* b, auto b_count,
-                                           unsigned index) {
-    Sum low{};
-    Sum high{};
-    for (unsigned i = 0; i < a_count; ++i) {
-      if (index - i < b_count) low = Isa::add_low(low, a[i], b[index - i]);
-      if (index - i - 1 < b_count) high = Isa::add_high(high, a[i], b[index - i - 1]);
-    }
-    return low + high + carry;
-  }
-
   const ProductTask& task_;
   unsigned planes_, groups_, sum_count_;
   Carver<Isa> carver_;
   Multiplier* left_;
   Limb* panel_;
   Sum* sums_;
-  Limb *limbs_, *quotient_, *negated_, *reciprocal_;
+  Limb* limbs_;
+  BarrettKernel<Isa> barrett_;
 };
 
 }  // namespace hashweave::cpu

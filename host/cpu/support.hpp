@@ -1,10 +1,9 @@
 // What the kernels need prepared for them.
 #pragma once
 
-#include <new>
-
 #include "algebra/gmp.hpp"
 #include "cpu/kernels.hpp"
+#include "system/memory.hpp"
 
 namespace hashweave::cpu {
 
@@ -15,19 +14,12 @@ inline std::vector<std::uint64_t> to_limbs(const mpz_class& value, unsigned bits
   return limbs;
 }
 
-/// Aligned memory for one kernel call, not initialised.
-class Scratch {
- public:
-  explicit Scratch(std::size_t bytes) : memory_(::operator new(bytes, kAlignment)) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { ::operator delete(memory_, kAlignment); }
-
-  [[nodiscard]] void* get() const { return memory_; }
-
- private:
-  static constexpr std::align_val_t kAlignment{kScratchAlignment};
-  void* memory_;
-};
+/// Memory for kernel calls, not initialised.
+inline std::shared_ptr<void> make_scratch(std::size_t bytes) {
+  const std::shared_ptr<Word> words = allocate_words((bytes + kScratchAlignment) / sizeof(Word));
+  void* start = words.get();
+  std::size_t room = bytes + kScratchAlignment;
+  return {words, std::align(kScratchAlignment, bytes, start, room)};
+}
 
 }  // namespace hashweave::cpu

@@ -67,6 +67,12 @@ class Elimination : public ::testing::TestWithParam<std::string> {
 
   OwnedMatrices random(const mpz_class& q, Extent extent) { return numbers.matrices(extent, q, to_natural(q).bits()); }
 
+  OwnedMatrices uniform(Extent extent) {
+    OwnedMatrices result = random(order, extent);
+    for (std::size_t i = 0; i < extent.elements(); ++i) store(numbers.uniform(order), result.element(0, 0, i));
+    return result;
+  }
+
   Numbers numbers{2};
   const mpz_class order = to_mpz(Group().order());
 };
@@ -118,7 +124,21 @@ TEST_P(Elimination, ResumesWithNewRows) {
   }
 }
 
-TEST_P(Elimination, FullSize) { expect_eliminates(order, random(order, {1, 128, 128})); }
+// Enough work for a GPU to go by blocks, which needs nonzero pivots on the diagonal and must notice where they are not.
+TEST_P(Elimination, LargeStacksWithSomeZeroPivots) {
+  for (const Extent extent : {Extent{15, 35, 35}, {9, 41, 50}}) {
+    const OwnedMatrices stack = uniform(extent);
+    store(0, stack.element(2, 0, 0));
+    std::ranges::copy(stack.row(5, 3), stack.at(5, extent.rows - 1));
+    expect_eliminates(order, stack);
+  }
+  expect_eliminates(257, random(257, {16, 33, 33}));
+}
+
+TEST_P(Elimination, FullSize) {
+  expect_eliminates(order, uniform({1, 128, 128}));
+  expect_eliminates(order, random(order, {1, 129, 128}));
+}
 
 INSTANTIATE_TEST_SUITE_P(, Elimination, ::testing::ValuesIn(backend_names()), test_name);
 

@@ -91,6 +91,19 @@ TEST_P(Product, WideModuli) {
   expect_both(power_of_two(521) - 1, {1, 11, 70, 18});
 }
 
+// Large enough in every dimension for residues to win on each backend.
+TEST_P(Product, ThroughResidues) {
+  for (const unsigned bits : {100, 208, 257, 521}) {
+    for (const mpz_class& q : {mpz_class(power_of_two(bits) - 1), power_of_two(bits - 1)})
+      expect_both(q, {1, 67, 65, 61}, true);
+  }
+  const mpz_class q = power_of_two(257) - 1;
+  expect_product(q, filled({1, 48, 256}, q - 1, 257), filled({1, 256, 48}, q - 1, 257), true);
+  expect_product(q, filled({1, 48, 64}, 0, 257), filled({1, 64, 48}, q - 1, 257));
+  const mpz_class widest = power_of_two(4096) - 1;
+  expect_product(widest, numbers.matrices({1, 13, 17}, widest, 4096), numbers.matrices({1, 17, 14}, widest, 4096));
+}
+
 TEST_P(Product, LargestPossibleSums) {
   for (const mpz_class& q :
        {prime_below(power_of_two(257)), prime_above(power_of_two(256)), mpz_class(power_of_two(1040) - 1)}) {
