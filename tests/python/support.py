@@ -1,12 +1,17 @@
 """Small groups, sample files, and arithmetic on Python integers."""
 
+import contextlib
 import functools
 import hashlib
 import itertools
 import math
 import random
+import signal
+import subprocess
+import sys
 
 import gmpy2
+import numpy as np
 
 import derive_group
 import hashweave as hw
@@ -53,6 +58,35 @@ def carry_heavy(order, shape, seed=0):
 def product(left, right, order):
     columns = list(zip(*right, strict=True))
     return [[sum(a * b for a, b in zip(row, column, strict=True)) % order for column in columns] for row in left]
+
+
+def objects(values):
+    """Python integers in a NumPy array, which is the model for shapes and broadcasting."""
+    return np.array(values, dtype=object)
+
+
+def assert_same(array, model):
+    assert isinstance(array, hw.Array)
+    assert (array.shape, array.tolist()) == (objects(model).shape, objects(model).tolist())
+
+
+def run_python(code, *arguments, **options):
+    """The output of a fresh interpreter, which must end cleanly."""
+    command = [sys.executable, "-c", code, *arguments]
+    result = subprocess.run(command, capture_output=True, check=False, timeout=120, **options)
+    assert (result.returncode, result.stderr.decode()) == (0, "")
+    return result.stdout
+
+
+@contextlib.contextmanager
+def started(command):
+    """A process on pipes that is killed at the end. It heeds Ctrl-C even if the tests run as a background job."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def identity(size):

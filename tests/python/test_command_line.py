@@ -6,9 +6,11 @@ import os
 import pty
 import re
 import resource
+import select
 import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -16,10 +18,11 @@ import pytest
 
 import hashweave as hw
 import wire
+from support import started
 
 COMMAND = [sys.executable, "-m", "hashweave"]
 WEAK = "-m manifest --allow-weak"
-TINY_BENCH = "bench --blocks 8 --symbols 16 --group modp1024 --count 1 --table-blocks 1 --seconds 0"
+TINY_BENCH = "bench --blocks 8 --symbols 16 --group modp1024 --bits 64 --count 1 --table-blocks 1 --seconds 0"
 
 
 def run(line, status=0, **options):
@@ -159,6 +162,23 @@ def test_output_never_replaces_an_input(command, victim, link):
     assert_fails(f"{command} -o {'alias' if link else victim}", "also an input")
 
 
+@pytest.mark.parametrize("output", ["absent/../file", "file/../file"])
+def test_output_never_replaces_an_input_by_a_path_that_does_not_resolve(output):
+    assert_fails(f"publish file -o {output}", "(No such file|Not a directory|also an input)")
+
+
+def test_output_goes_through_a_dangling_link(swarm):
+    os.symlink("target", "link")
+    run(f"decode packets {WEAK} -o link")
+    assert (os.readlink("link"), Path("target").read_bytes()) == ("target", swarm.content)
+
+
+def test_recode_with_no_valid_packet_keeps_the_output(swarm, packets):
+    Path("out").write_bytes(b"old")
+    for data in b"", swarm.forge(packets[0]):
+        assert_fails(f"recode - {WEAK} -o out", "no valid packet", input=data)
+
+
 def test_failure_half_way_leaves_no_file(swarm):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -169,14 +189,39 @@ def test_failure_half_way_leaves_no_file(swarm):
     assert_fails(f"encode file {WEAK} -o out", "generation 2 has changed")
 
 
-def test_termination_leaves_no_file():
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+def test_signal_ends_a_wait_on_an_idle_pipe_and_leaves_no_file(number):
     before = snapshot()
-    with subprocess.Popen(COMMAND + f"decode - {WEAK} -o out".split(), stdin=subprocess.PIPE) as process:
+    with started(COMMAND + f"decode - {WEAK} -o out".split()) as process:
         process.stdin.write(bytes(4 << 20))  # more than a pipe holds, so the command is now reading
         process.stdin.flush()
         assert snapshot() != before
-        process.terminate()
-    assert (process.returncode, snapshot()) == (128 + signal.SIGTERM, before)
+        time.sleep(0.3)  # lets it drain the pipe, which stays open
+        process.send_signal(number)
+        assert (process.wait(60), snapshot()) == (128 + number, before)
+
+
+def test_decode_delivers_while_its_input_is_open(swarm, packets):
+    with started(COMMAND + f"decode - {WEAK} -o -".split()) as process:
+        process.stdin.write(bytes(packets))
+        process.stdin.flush()
+        received = b""
+        while len(received) < len(swarm.content) and select.select([process.stdout], [], [], 60)[0]:
+            received += (piece := process.stdout.read1())
+            assert piece
+        assert received == swarm.content
+        process.stdin.close()
+        assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize("descriptor", [1, 2], ids=["stdout", "stderr"])
+def test_closed_stream_does_not_change_the_status(swarm, descriptor):
+    options = {"preexec_fn": lambda: os.close(descriptor)}
+    run(f"verify packets {WEAK}", 0, **options)
+    run(f"verify - {WEAK}", 1, input=b"junk", **options)
+    run(f"verify absent {WEAK}", 2, **options)
+    run(f"decode - packets {WEAK} -o out", 0, input=b"junk", **options)
+    assert Path("out").read_bytes() == swarm.content
 
 
 def test_progress_bar_only_on_a_terminal():

@@ -60,5 +60,5 @@ def test_only_the_last_dimension_is_hashed(device):
 
 def test_c1_toy_collision_is_out_of_range():
     hasher = hw.HomomorphicHash(hw.Group.modp(23, 11, allow_weak=True), generators=[4, 9])
-    with pytest.raises(hw.InputError, match="outside"):
+    with pytest.raises(hw.InputError, match="out of range"):
         hasher([12, 2])

@@ -1,9 +1,16 @@
-"""Inverse and rank, against Python integers."""
+"""Matrix products and elimination, against Python integers."""
 
+import itertools
+import math
+
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 import hashweave as hw
-from support import carry_heavy, identity, prime_below, product
+from support import assert_same, carry_heavy, identity, objects, prime_below, product
 
 ORDER = prime_below(2**257)
 
@@ -25,6 +32,35 @@ def independent_rows(matrix, order):
         if any(row):
             basis.append((next(column for column, entry in enumerate(row) if entry), row))
     return answers
+
+
+def rref(matrix, order):
+    rows, done = [list(row) for row in matrix], 0
+    for column in range(len(rows[0])):
+        found = next((i for i in range(done, len(rows)) if rows[i][column]), None)
+        if found is not None:
+            scale = pow(rows[found][column], -1, order)
+            pivot = [entry * scale % order for entry in rows.pop(found)]
+            rows = [[(a - row[column] * b) % order for a, b in zip(row, pivot, strict=True)] for row in rows]
+            rows.insert(done, pivot)
+            done += 1
+    return rows
+
+
+def det(matrix, order):
+    """Leibniz's formula, which shares nothing with elimination."""
+    return (
+        sum(
+            (-1) ** sum(a > b for a, b in itertools.combinations(columns, 2))
+            * math.prod(row[column] for row, column in zip(matrix, columns, strict=True))
+            for columns in itertools.permutations(range(len(matrix)))
+        )
+        % order
+    )
+
+
+def sample(modulus, shape, seed=0):
+    return objects(carry_heavy(modulus, shape, seed)).reshape(shape)
 
 
 @pytest.mark.parametrize(
@@ -82,3 +118,108 @@ def test_empty_matrices(device):
     assert [hw.linalg.rank(field.random(shape)) for shape in [(0, 0), (0, 3), (3, 0)]] == [0, 0, 0]
     assert hw.linalg.inv(field.random((0, 2, 2))).shape == (0, 2, 2)
     assert hw.linalg.inv(field.random((0, 0))).shape == (0, 0)
+    assert_same(hw.linalg.det(field.zeros((0, 0))), 1)
+    assert_same(hw.linalg.det(field.zeros((2, 0, 0))), [1, 1])
+    assert hw.linalg.det(field.zeros((0, 3, 3))).shape == hw.linalg.rank(field.zeros((0, 3, 3))).shape == (0,)
+    for shape in (0, 0), (0, 3), (3, 0), (0, 2, 3):
+        assert hw.linalg.rref(field.zeros(shape)).shape == shape
+    assert hw.linalg.solve(field.zeros((0, 0)), field.zeros((0, 2))).shape == (0, 2)
+    assert hw.linalg.solve(field.zeros((0, 2, 2)), field.zeros(2)).shape == (0, 2)
+    assert hw.linalg.solve(field.identity(2), field.zeros((2, 0))).shape == (2, 0)
+
+
+@pytest.mark.parametrize(("order", "size"), [(2, 2), (3, 2), (5, 2), (2, 3)])
+def test_every_matrix_of_a_tiny_field(device, order, size):
+    matrices = np.array(list(itertools.product(range(order), repeat=size * size))).reshape(-1, size, size)
+    array, listed = hw.GF(order, device=device)(matrices), matrices.tolist()
+    determinants = [det(matrix, order) for matrix in listed]
+    assert hw.linalg.det(array).tolist() == determinants
+    assert hw.linalg.rref(array).tolist() == [rref(matrix, order) for matrix in listed]
+    assert hw.linalg.rank(array).tolist() == [sum(independent_rows(matrix, order)) for matrix in listed]
+    assert_same(array @ array[::-1], matrices @ matrices[::-1] % order)
+    regular = np.flatnonzero(determinants)
+    inverses = np.array(hw.linalg.inv(array[regular]), dtype=int)
+    assert (matrices[regular] @ inverses % order == identity(size)).all()
+    assert_same(hw.linalg.solve(array[regular], [1] * size), inverses.sum(axis=-1) % order)
+
+
+@given(
+    mutually_broadcastable_shapes(signature=np.matmul.signature, min_side=0, max_side=3, max_dims=2),
+    st.sampled_from([ORDER, 6, 2**64, 10**100]),
+)
+def test_product_broadcasts_with_any_modulus(device, shapes, modulus):
+    left, right = (sample(modulus, shape, seed) for seed, shape in enumerate(shapes.input_shapes))
+    ring = hw.Zmod(modulus, device=device)
+    assert_same(ring(left) @ ring(right), left @ right % modulus)
+
+
+@pytest.mark.parametrize("modulus", [2**2048 + 1, 2**4095, 2**4096 - 2, 2**4096 - 1], ids=range(4))
+def test_product_with_the_widest_moduli(device, modulus):
+    left, right, ring = sample(modulus, (2, 3)), sample(modulus, (3, 2), 1), hw.Zmod(modulus, device=device)
+    assert_same(ring(left) @ ring(right), left @ right % modulus)
+
+
+@pytest.mark.parametrize("order", [2, 7, 2**61 - 1, ORDER, 2**1279 - 1], ids=lambda q: f"{q.bit_length()}bits")
+def test_determinant_has_the_sign_of_the_row_swaps(device, order):
+    stack = [carry_heavy(order, (4, 4)), invertible(order, 4), *itertools.permutations(identity(4))]
+    assert hw.linalg.det(hw.GF(order, device=device)(stack)).tolist() == [det(matrix, order) for matrix in stack]
+
+
+@pytest.mark.parametrize("order", [3, ORDER], ids=["3", "257bits"])
+@pytest.mark.parametrize(("rows", "inner", "columns"), [(1, 1, 4), (9, 3, 5), (4, 4, 11), (35, 33, 37)])
+def test_rref(device, order, rows, inner, columns):
+    matrix = sample(order, (rows, inner)) @ sample(order, (inner, columns), 1) % order
+    matrix[:, 0], matrix[:, 2] = 0, matrix[:, 1]
+    stack = [matrix.tolist(), matrix[::-1, ::-1].tolist()]
+    array = hw.GF(order, device=device)(stack)
+    assert hw.linalg.rref(array).tolist() == [rref(each, order) for each in stack]
+    assert array.tolist() == stack
+
+
+@pytest.mark.parametrize(
+    ("stack", "unknowns"), [((), (4,)), ((), (4, 3)), ((2,), (4, 1)), ((), (2, 4, 3)), ((2, 1), (3, 4, 2))], ids=str
+)
+@pytest.mark.parametrize("extra", [0, 3])
+def test_solve_broadcasts_and_takes_extra_rows(device, stack, unknowns, extra):
+    field, x = hw.GF(ORDER, device=device), sample(ORDER, unknowns)
+    # The extra rows come first and repeat each other, so the first four rows do not suffice.
+    matrices = [carry_heavy(ORDER, (1, 4), n) * extra + invertible(ORDER, 4, n) for n in range(math.prod(stack))]
+    a = objects(matrices).reshape(*stack, 4 + extra, 4)
+    expected = np.broadcast_to(x, np.broadcast_shapes(stack, x.shape[:-2]) + x.shape[-2:])
+    assert_same(hw.linalg.solve(field(a), field(a @ x % ORDER)), expected)
+
+
+def test_solve_names_the_system_that_fails(device):
+    field, good = hw.GF(ORDER, device=device), [[1, 0], [0, 1], [1, 1]]
+    with pytest.raises(hw.InputError, match=r"row 2 of .*index 1 contradicts") as caught:
+        hw.linalg.solve(field(good), [[[1], [2], [3]], [[1], [2], [4]]])
+    assert not isinstance(caught.value, hw.SingularMatrixError)
+    with pytest.raises(hw.SingularMatrixError, match="index 2 is singular: column 1"):
+        hw.linalg.solve(field([good, good, [[1, 2], [2, 4], [3, 6]]]), [1, 2, 3])
+    with pytest.raises(hw.InputError):
+        hw.linalg.solve(field([[1, 2]]), [3])
+
+
+@pytest.mark.parametrize("name", ["inv", "det", "rank", "rref", "solve"])
+def test_elimination_needs_a_prime_modulus(device, name):
+    def call(modulus):
+        return getattr(hw.linalg, name)(*[hw.Zmod(modulus, device=device)([[1]])] * (1 + (name == "solve")))
+
+    assert np.all(call(563) == 1)
+    with pytest.raises(hw.InputError, match="prime modulus, and 561"):
+        call(561)
+
+
+def test_large_matrix_of_known_determinant():
+    field, size = hw.GF(ORDER, device="cpu"), 301
+    values, probe = objects(field.random((size, size), seed=1)), sample(ORDER, (size,))
+    lower, upper = np.tril(values, -1) + objects(identity(size)), np.triu(values)
+    matrix, image = field(lower) @ field(upper), lower @ (upper @ probe) % ORDER
+    assert_same(matrix @ field(probe), image)
+    assert (objects(hw.linalg.inv(matrix)) @ image % ORDER).tolist() == probe.tolist()
+    assert_same(hw.linalg.solve(matrix, image), probe)
+    assert_same(hw.linalg.det(matrix), math.prod(values.diagonal()) % ORDER)
+    matrix[200] = matrix[7] + matrix[150]
+    assert hw.linalg.rank(matrix) == size - 1
+    with pytest.raises(hw.SingularMatrixError, match="row 200"):
+        hw.linalg.inv(matrix)

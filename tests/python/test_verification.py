@@ -73,7 +73,7 @@ def test_c8_payload_one_symbol_short_or_long(swarm, assert_verdict):
 
 def test_c9_seed_repeats_the_packets_but_no_later_randomness(swarm):
     def run():
-        return swarm.encoder(seed=7).packets(), swarm.encoder().packets(), small_group().field.random(2)
+        return swarm.encoder(seed=7).packets(), swarm.encoder().packets(), small_group().field.random(2).tolist()
 
     assert [a == b for a, b in zip(run(), run(), strict=True)] == [True, False, False]
 
