@@ -167,7 +167,7 @@ class CudaBackend final : public Backend {
     const Matrices lists =
         Matrices::dense(reinterpret_cast<Word*>(pivots.data()), {tableaus.count, 1, tableaus.rows}, kWordBits);
     const auto as_pivots = [](const Matrices& list) { return reinterpret_cast<std::int32_t*>(list.data); };
-    const auto lacks_pivot = [](std::int32_t pivot) { return pivot == kNoPivot; };
+
     Job job(card_);
     if (pivot_products.data == nullptr && blocks_are_faster(card_, modulus, tableaus) &&
         std::ranges::all_of(pivots, lacks_pivot)) {

@@ -11,6 +11,7 @@ namespace hashweave {
 
 /// In a list of pivots: the row has none.
 inline constexpr std::int32_t kNoPivot = -1;
+inline bool lacks_pivot(std::int32_t pivot) { return pivot == kNoPivot; }
 
 enum class Operation : std::uint8_t { kAdd, kSubtract, kMultiply };
 enum class Direction : std::uint8_t { kGather, kScatter };

@@ -92,7 +92,7 @@ struct FixedBase::State {
 
 FixedBase::FixedBase(const Array& bases, const FixedBaseOptions& options) {
   if (bases.shape().size() > 1 || bases.size() == 0) {
-    throw InputError("a table takes one base or a list of them, but the shape is " + describe(bases.shape()));
+    throw InputError("a table takes one base or a list of at least one, but the shape is " + describe(bases.shape()));
   }
   state_ = std::make_shared<State>(bases, options);
 }

@@ -21,10 +21,14 @@ class Elimination {
     }
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the row count
+  // NOLINTBEGIN(misc-no-recursion): the depth is the logarithm of the row count
   void solve(std::size_t first, std::size_t count) {
     if (count == 1) return solve_row(first);
     if (count >= 16) check_interrupt();
+    if (narrowing_ && count >= kMinNarrowedRows && 2 * count <= tableau_.columns) {
+      if (solve_narrowed(first, count)) return;
+      narrowing_ = false;
+    }
     const std::size_t half = std::bit_floor(count - 1);
     solve(first, half);
     apply(first, half, first + half, count - half);
@@ -35,6 +39,53 @@ class Elimination {
   [[nodiscard]] const mpz_class& pivot_product() const { return pivot_product_; }
 
  private:
+  // Below this, the extra product costs more than the narrower steps save.
+  static constexpr std::size_t kMinNarrowedRows = 4;
+
+  // Takes the steps on the first `count` free columns alone, where random rows find all their pivots, and then brings
+  // the other columns along by one product. If a row finds none there, nothing is changed.
+  bool solve_narrowed(std::size_t first, std::size_t count) {
+    std::vector<std::size_t> columns;
+    for (std::size_t column = 0; column < tableau_.columns && columns.size() < count; ++column) {
+      if (!taken_[column]) columns.push_back(column);
+    }
+    if (columns.size() < count || !std::ranges::all_of(pivots_.subspan(first, count), lacks_pivot)) return false;
+    const Matrices rows = tableau_.row_range(first, count);
+    const OwnedMatrices square = OwnedMatrices::on_host({1, count, count}, modulus_.bits());
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t k = 0; k < count; ++k) std::ranges::copy(rows.element(0, i, columns[k]), square.at(0, i, k));
+    }
+    std::vector<std::int32_t> found(count, kNoPivot);
+    Elimination narrow(backend_, modulus_, square, found);
+    narrow.solve(0, count);
+    if (std::ranges::any_of(found, lacks_pivot)) return false;
+
+    // Column found[i] of the square now stands for row i.
+    const OwnedMatrices before = OwnedMatrices::on_host(rows, modulus_.bits());
+    for (std::size_t i = 0; i < count; ++i) std::ranges::copy(rows.row(0, i), before.at(0, found[i]));
+    const Extent entries{count * count, 1, 1};
+    const OwnedMatrices negated = OwnedMatrices::on_host(square, modulus_.bits());
+    backend_.elementwise(
+        Operation::kSubtract, modulus_, OwnedMatrices::zeros({}, modulus_.bits()).repeated(entries.count),
+        Matrices::dense(square.data, entries, square.bits), Matrices::dense(negated.data, entries, square.bits));
+    // The first run of chosen columns is about to be overwritten, and needs no product.
+    std::size_t run = 1;
+    while (run < count && columns[run] == columns[0] + run) ++run;
+    for (const auto& [start, end] : {std::pair{std::size_t{0}, columns[0]}, {columns[0] + run, tableau_.columns}}) {
+      if (start < end)
+        backend_.product(modulus_, negated, before.column_range(start, end - start),
+                         rows.column_range(start, end - start), false);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t k = 0; k < count; ++k) std::ranges::copy(square.element(0, i, k), rows.at(0, i, columns[k]));
+      taken_[columns[i]] = true;
+      pivots_[first + i] = fresh_[first + i] = static_cast<std::int32_t>(columns[found[i]]);
+    }
+    pivot_product_ = pivot_product_ * narrow.pivot_product_ % to_mpz(modulus_);
+    return true;
+  }
+  // NOLINTEND(misc-no-recursion)
+
   void apply(std::size_t solved, std::size_t solved_count, std::size_t first, std::size_t count) {
     while (solved_count > 0 && fresh_[solved] == kNoPivot) {
       ++solved;
@@ -71,6 +122,7 @@ class Elimination {
   std::vector<std::int32_t> fresh_;  // the pivots found by this call, whose steps the other rows have yet to take
   std::vector<bool> taken_;
   mpz_class pivot_product_ = 1;
+  bool narrowing_ = true;  // until it fails once
 };
 
 }  // namespace

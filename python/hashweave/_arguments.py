@@ -81,3 +81,13 @@ def source(value: Readable) -> _native.Source:
     if isinstance(value, str | os.PathLike):
         return _native.Source.file(path(value))
     return _native.Source.memory(contiguous("a source that is not a path", value))
+
+
+def anchored(value: Readable) -> Any:
+    """A source that still means the same after the working folder has changed."""
+    return os.path.abspath(value) if isinstance(value, str | os.PathLike) else value
+
+
+def picklable(value: Any) -> str | bytes:
+    """An anchored source."""
+    return value if isinstance(value, str) else bytes(memoryview(value))

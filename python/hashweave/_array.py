@@ -89,6 +89,9 @@ class Array:
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 
+    def __contains__(self, value: object) -> bool:
+        return bool((self == value).any())
+
     def __getitem__(self, index: Any) -> Array:
         view = _indexing.view(self._array, index)
         if view is None:

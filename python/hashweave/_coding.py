@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import enum
 import functools
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -123,16 +122,15 @@ class Encoder(_Sender):
             self._start_sending(seed),
             self._systematic,
         )
-        self._source: Any = os.path.abspath(source) if isinstance(source, str | os.PathLike) else source
+        self._source = _arguments.anchored(source)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        source = self._source if isinstance(self._source, str) else bytes(memoryview(self._source))
         options: dict[str, Any] = {
             "systematic": self._systematic,
             "seed": self._seed_of_copy(),
             "device": self._device.name,
         }
-        return functools.partial(Encoder, **options), (self.manifest, source)
+        return functools.partial(Encoder, **options), (self.manifest, _arguments.picklable(self._source))
 
     def packets(self, generation: int | range | None = None, count: int | None = None) -> Packets:
         """`count` new packets for each generation; by default, for all generations, as many as each has blocks."""

@@ -64,8 +64,38 @@ def positions(shape: tuple[int, ...], index: Any) -> NDArray[Any]:
     """The row-major position of each element that the index picks, at a cost that does not grow with the array."""
     import numpy as np
 
-    total = np.array(np.broadcast_to(np.uint64(0), shape)[index], order="C")
-    for axis, length in enumerate(shape):
-        steps = np.arange(length, dtype=np.uint64) * np.uint64(math.prod(shape[axis + 1 :]))
-        total += np.broadcast_to(steps.reshape(length, *[1] * (len(shape) - axis - 1)), shape)[index]
+    # NumPy checks the index and gives the result's shape, on an array that takes no memory.
+    total = np.array(np.broadcast_to(np.int64(0), shape)[index], order="C")
+    if not total.size:
+        return total
+    parts: list[Any] = []
+    for part in index if isinstance(index, tuple) else (index,):
+        if part is None or part is Ellipsis or isinstance(part, slice):
+            parts.append(part)
+        else:
+            array = np.asarray(part)
+            parts.extend(array.nonzero() if array.dtype == bool and array.ndim else [array])
+
+    def takes_axis(part: Any) -> bool:
+        return isinstance(part, slice) or (isinstance(part, np.ndarray) and part.dtype != bool)
+
+    # Each axis is cut down to the coordinates that are asked for, and the index is made to match.
+    if not any(part is Ellipsis for part in parts):
+        parts.append(Ellipsis)
+    whole_axes = [slice(None)] * (len(shape) - sum(map(takes_axis, parts)))
+    coordinates: list[NDArray[Any]] = []
+    narrowed = []
+    for part in parts:
+        for taken in whole_axes if part is Ellipsis else [part] * takes_axis(part):
+            length = shape[len(coordinates)]
+            if isinstance(taken, slice):
+                coordinates.append(np.arange(*taken.indices(length)))
+            else:
+                distinct, numbers = np.unique(taken.astype(np.int64) % length, return_inverse=True)
+                coordinates.append(distinct)
+                part = numbers.reshape(taken.shape)
+        narrowed.append(slice(None) if isinstance(part, slice) else part)
+    for axis, values in enumerate(coordinates):
+        steps = (values * math.prod(shape[axis + 1 :])).reshape(-1, *[1] * (len(shape) - axis - 1))
+        total += np.broadcast_to(steps, [len(other) for other in coordinates])[tuple(narrowed)]
     return total

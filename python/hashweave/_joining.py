@@ -26,6 +26,6 @@ def stack(arrays: Iterable[Any], axis: int = 0) -> Array:
     """Joins arrays of one shape along a new axis."""
     parts = in_one_ring(arrays)
     number = _indexing.axis_number(axis, parts[0].ndim + 1)
-    if other := next((part.shape for part in parts if part.shape != parts[0].shape), None):
+    if (other := next((part.shape for part in parts if part.shape != parts[0].shape), None)) is not None:
         raise InputError(f"cannot stack shapes {parts[0].shape} and {other}")
     return concatenate([part.reshape(*part.shape[:number], 1, *part.shape[number:]) for part in parts], number)

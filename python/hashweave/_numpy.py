@@ -20,6 +20,8 @@ def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], An
 def _array_equal(a: Any, b: Any) -> bool:
     import numpy as np
 
+    if isinstance(a, Array) and isinstance(b, Array) and a.ring != b.ring:
+        return False
     return np.shape(a) == np.shape(b) and bool(np.all(_comparison(operator.eq)(a, b)))
 
 

@@ -60,7 +60,12 @@ class PacketReader:
         self._scanner = _native.PacketScanner(_arguments.instance("the manifest", manifest, Manifest)._manifest)
         self._source = _arguments.source(source)
         self._lock = threading.Lock()
+        self._made_from = manifest, _arguments.anchored(source)
         self.bytes_read = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy reads from the start."""
+        return PacketReader, (self._made_from[0], _arguments.picklable(self._made_from[1]))
 
     def __iter__(self) -> Iterator[Packets]:
         size = self._source.size

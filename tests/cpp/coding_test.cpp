@@ -109,14 +109,7 @@ TEST_P(Coding, AScannerLosesOnlyWhatWasHitHoweverTheBytesArrive) {
   }
 }
 
-TEST_P(Coding, ArraysAndHashesFollowTheirDefinitions) {
-  const GF field(7, device);
-  const Array matrix = field(std::vector<Natural>{1, 2, 3, 4}, {2, 2});
-  EXPECT_EQ(linalg::inv(matrix).values(), (std::vector<Natural>{5, 1, 5, 3}));
-  EXPECT_EQ(linalg::matmul(matrix, matrix).values(), (std::vector<Natural>{0, 3, 1, 1}));
-  EXPECT_THROW(linalg::inv(field(std::vector<Natural>{1, 2, 1, 2}, {2, 2})), SingularMatrixError);
-  EXPECT_THROW((void)field(std::vector<Natural>{7}, {1}), InputError);
-
+TEST_P(Coding, TheHashFollowsItsDefinition) {
   const Group toy = Group::modp(23, 11, AllowWeak::kYes);
   const HomomorphicHash hash(toy, std::vector<Natural>{4, 9}, {.device = device});
   EXPECT_EQ(hash(toy.field(device)(std::vector<Natural>{1, 2}, {1, 2})).values(), std::vector<Natural>{2});

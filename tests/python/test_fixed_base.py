@@ -43,8 +43,9 @@ def test_shape_follows_the_exponents(device):
     assert_same(table([]), [])
 
 
-def test_product_of_no_bases_is_one(device):
-    assert_same(hw.FixedBase(hw.Zmod(1000, device=device)([])).product([[], []]), [1, 1])
+def test_a_table_needs_a_base(device):
+    with pytest.raises(hw.InputError, match="at least one"):
+        hw.FixedBase(hw.Zmod(1000, device=device)([]))
 
 
 def test_table_keeps_its_own_copy_of_the_bases(device):

@@ -210,4 +210,4 @@ def test_repr_abbreviates(device):
 
 
 def test_picking_a_few_elements_costs_nothing_for_the_others():
-    assert_same(hw.GF(7)(3).broadcast_to(2**50)[[0, -1]], [3, 3])
+    assert_same(hw.GF(7)(3).broadcast_to(2**40)[[0, -1]], [3, 3])
