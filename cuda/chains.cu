@@ -69,7 +69,7 @@ class Engine final : public ChainEngine {
     if (program.items * 2 >= width()) return launch<typename Width::Dense>(program);
     launch<typename Width::Spread>(program);
   }
-  void finish() override { check(cudaStreamSynchronize(lane_.stream()), "running kernels"); }
+  void pause() override { lane_.pause(); }
 
  private:
   template <class Ring, class Program>

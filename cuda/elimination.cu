@@ -22,6 +22,7 @@ struct Elimination {
   const std::int32_t* pivots_before;
   std::int32_t* pivots_after;
   unsigned blocks_per_matrix;
+  std::size_t first_row, end_row;  // of this launch; an earlier one left its work in the first buffer
 };
 
 // The first free column in which the row is nonzero, or `columns`. Every block of a matrix finds the same one.
@@ -88,7 +89,7 @@ __global__ void __launch_bounds__(kThreads)
   Word* const taken = job.taken + std::size_t{blockIdx.x} * columns;
   const std::int32_t* const pivots = job.pivots_before + matrix * rows;
 
-  for (std::size_t i = thread; i < buffer_words; i += threads) {
+  for (std::size_t i = thread; job.first_row == 0 && i < buffer_words; i += threads) {
     const int word = static_cast<int>(i % kWords);
     const bool stored = i / kWords < entries && word < job.tableaus.words;
     result[i] = stored ? job.tableaus.at(matrix, 0, i / kWords)[word] : i / kWords >= entries && word == 0;
@@ -96,14 +97,15 @@ __global__ void __launch_bounds__(kThreads)
   for (unsigned column = threadIdx.x; column < columns; column += kThreads) taken[column] = 0;
   __syncthreads();
   for (std::size_t row = threadIdx.x; row < rows; row += kThreads) {
-    if (pivots[row] != kNoPivot) taken[pivots[row]] = 1;
+    const std::int32_t pivot = row < job.first_row ? job.pivots_after[matrix * rows + row] : pivots[row];
+    if (pivot != kNoPivot) taken[pivot] = 1;
   }
   synchronize();
 
   const Ring ring(modulus);
   Word* from = result;
   Word* to = result + buffer_words;
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (std::size_t row = job.first_row; row < job.end_row; ++row) {
     std::int32_t pivot = pivots[row];
     const unsigned column =
         pivot == kNoPivot ? find_pivot<kWords>(from + row * columns * kWords, taken, columns) : columns;
@@ -139,11 +141,16 @@ void run_steps(Lane& lane, const Natural& modulus, const Matrices& tableaus, Eli
   const std::size_t blocks = tableaus.count * job.blocks_per_matrix;
   const std::shared_ptr<Word> taken = lane.allocate(blocks * tableaus.columns);
   job.taken = taken.get();
-  if (job.blocks_per_matrix > 1) {
-    lane.launch_together(kernel, blocks, kThreads, Width::modulus(modulus), job);
-  } else {
-    lane.launch(kernel, blocks, kThreads, 0, Width::modulus(modulus), job);
-  }
+  const double step_work = 2 * static_cast<double>(tableaus.elements()) * product_work(modulus);
+  for_each_run(tableaus.rows, static_cast<std::size_t>(launch_work(lane.card()) / step_work),
+               [&](std::size_t first, std::size_t rows) {
+                 if (first > 0) lane.pause();
+                 job.first_row = first;
+                 job.end_row = first + rows;
+                 if (job.blocks_per_matrix > 1)
+                   return lane.launch_together(kernel, blocks, kThreads, Width::modulus(modulus), job);
+                 lane.launch(kernel, blocks, kThreads, 0, Width::modulus(modulus), job);
+               });
 }
 
 }  // namespace
@@ -160,7 +167,8 @@ void eliminate(Lane& lane, const Natural& modulus, const Matrices& tableaus, con
   const std::size_t entries = tableaus.rows * tableaus.columns;
   const std::shared_ptr<Word> work = engine->allocate(tableaus.count * 2 * (entries + kExtras), false);
   with_prime_width(modulus, [&]<class Width>(Width) {
-    run_steps<Width>(lane, modulus, tableaus, {View(tableaus), work.get(), nullptr, pivots_before, pivots_after, 1});
+    run_steps<Width>(lane, modulus, tableaus,
+                     {View(tableaus), work.get(), nullptr, pivots_before, pivots_after, 1, 0, 0});
   });
 
   const Matrices buffers =

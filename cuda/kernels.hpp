@@ -11,6 +11,11 @@ struct Product {
   bool accumulate;
 };
 
+/// Word products in one launch outside the tensor cores: under a tenth of a second, so that work can be interrupted.
+inline double launch_work(const Card& card) { return 2e9 * static_cast<double>(card.multiprocessors()); }
+/// Those of one modular product.
+inline double product_work(const Natural& modulus) { return 2.0 * modulus.words().size() * modulus.words().size(); }
+
 /// The tensor-core kernels take moduli of up to this many bits, and add up this many terms in one launch.
 inline constexpr unsigned kTensorModulusBits = 257;
 inline constexpr std::size_t kTensorTerms = 128;

@@ -45,6 +45,13 @@ struct Splitter {
            (method == Method::kResidue ? residue_scratch_bytes(piece.left) : 0);
   }
 
+  // How many matrices of this shape one launch may take. The tensor kernels are quick for any that fit the card.
+  [[nodiscard]] double launch_capacity(const Product& piece) const {
+    const double work = static_cast<double>(piece.out.rows * piece.out.columns) *
+                        static_cast<double>(piece.left.columns) * product_work(modulus);
+    return method == Method::kTiled ? launch_work(job.card()) / work : static_cast<double>(piece.out.count);
+  }
+
   void run_stack(const Product& whole) {
     const auto matrices = [&](std::size_t first, std::size_t count) {
       return Product{whole.left.matrices(first, count), whole.right.matrices(first, count),
@@ -53,7 +60,7 @@ struct Splitter {
     limit = job.piece_bytes(std::min(bytes_of(whole), kMatrixPieceBytes));
     const std::size_t each = bytes_of(matrices(0, 1));
     const std::size_t fitting = each == 0 ? whole.out.count : std::min(limit, kStackPieceBytes) / each;
-    for_each_run(whole.out.count, fitting,
+    for_each_run(whole.out.count, std::min(fitting, static_cast<std::size_t>(launch_capacity(whole))),
                  [&](std::size_t first, std::size_t count) { run_piece(matrices(first, count)); });
   }
 
@@ -63,7 +70,7 @@ struct Splitter {
     const std::size_t columns = piece.out.columns;
     const std::size_t terms = piece.left.columns;
     const std::size_t longest = std::max({rows, columns, terms});
-    if (bytes_of(piece) <= limit || longest <= 16) return launch(piece);
+    if ((bytes_of(piece) <= limit && launch_capacity(piece) >= 1) || longest <= 16) return launch(piece);
     const std::size_t half = std::bit_floor(longest - 1);
     for (const auto& [first, count] : {std::pair{std::size_t{0}, half}, {half, longest - half}}) {
       if (longest == rows) {

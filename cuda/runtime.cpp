@@ -110,6 +110,11 @@ void Lane::start(const void* kernel, std::size_t blocks, unsigned threads, std::
   check(launch(kernel, dim3(blocks), dim3(threads), parameters, shared_bytes, stream()), "launching a kernel");
 }
 
+void Lane::pause() const {
+  check(cudaStreamSynchronize(stream()), "running kernels");
+  check_interrupt();
+}
+
 void Lane::begin() {
   if (!stream_) {
     cudaStream_t created = nullptr;

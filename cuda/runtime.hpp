@@ -8,6 +8,7 @@
 #include <string>
 
 #include "algebra/matrices.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave::cuda {
 
@@ -23,6 +24,9 @@ class Lane {
 
   [[nodiscard]] Card& card() const { return card_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// Waits for the work so far, and lets the operation be interrupted.
+  void pause() const;
 
   /// Pooled device memory. Its last owner frees it in this lane's order, so any other lane must be done with it.
   std::shared_ptr<Word> allocate(std::size_t words);
@@ -103,7 +107,7 @@ class Card {
   int ordinal_;
   cudaDeviceProp properties_{};
   cudaMemPool_t pool_ = nullptr;
-  std::mutex mutex_;
+  Turnstile mutex_;
   std::atomic<cudaError_t> deferred_ = cudaSuccess;
   // One lane uploads while the next computes and the third downloads.
   std::array<Lane, 3> lanes_{Lane(*this), Lane(*this), Lane(*this)};
@@ -131,6 +135,7 @@ class Job {
   Job& operator=(const Job&) = delete;
   ~Job();
 
+  [[nodiscard]] const Card& card() const { return card_; }
   /// Waits for that lane's last piece.
   Lane& next_lane();
   /// Waits for all pieces and delivers their results. More may follow.
@@ -143,7 +148,7 @@ class Job {
 
  private:
   Card& card_;
-  std::scoped_lock<std::mutex> lock_;
+  std::scoped_lock<Turnstile> lock_;
   Selection selection_;
   std::size_t turn_ = 0;
 };

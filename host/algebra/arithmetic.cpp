@@ -156,11 +156,12 @@ Array pow(const Array& bases, std::span<const Natural> exponents, const Shape& s
   const auto exponent = [&](std::size_t i) -> const Natural& { return exponents[chosen[i]]; };
 
   const auto classes = group_by(chosen.size(), [&](std::size_t i) { return size_class(exponent(i).bits()); });
-  if (classes.size() == 1) return raise(bases, padded_stack(classes.begin()->second, exponent), both);
+  if (classes.size() == 1) return raise(bases, padded_stack(classes.begin()->second, exponent, kWordBits), both);
   Array result = ArrayAccess::allocate(bases.ring(), both);
   for (const auto& [size, members] : classes) {
     const Shape some{members.size()};
-    result.put(members, raise(bases.broadcast_to(both).take(members, some), padded_stack(members, exponent), some));
+    result.put(members,
+               raise(bases.broadcast_to(both).take(members, some), padded_stack(members, exponent, kWordBits), some));
   }
   return result;
 }

@@ -4,19 +4,28 @@
 #include "algebra/array_access.hpp"
 #include "algebra/array_storage.hpp"
 #include "algebra/packing.hpp"
+#include "system/threads.hpp"
 
 namespace hashweave {
 namespace {
 
+constexpr std::size_t kPositionsAtOnce = std::size_t{1} << 18;
+
+void check_position(std::uint64_t position, const Shape& shape, std::size_t size) {
+  if (position >= size)
+    throw InputError("position " + std::to_string(position) + " is outside shape " + describe(shape));
+}
+
 std::vector<std::int64_t> offsets_of(const Array& array, std::span<const std::uint64_t> positions) {
+  check_interrupt();
   const Shape& shape = array.shape();
   const std::size_t size = array.size();
-  const bool row_major = is_row_major(shape, array.strides(), array.ring().element_words());
+  const bool row_major = array.contiguous();
   const std::int64_t words = array.ring().element_words();
   std::vector<std::int64_t> offsets(positions.size());
   for (std::size_t i = 0; i < positions.size(); ++i) {
     std::uint64_t rest = positions[i];
-    if (rest >= size) throw InputError("position " + std::to_string(rest) + " is outside shape " + describe(shape));
+    check_position(rest, shape, size);
     if (row_major) offsets[i] = static_cast<std::int64_t>(rest) * words;
     for (std::size_t axis = shape.size(); !row_major && axis-- > 0; rest /= shape[axis]) {
       offsets[i] += static_cast<std::int64_t>(rest % shape[axis]) * array.strides()[axis];
@@ -75,7 +84,7 @@ Array ArrayAccess::operand(const Array& array) {
   Backend& backend = array.device().backend();
   const unsigned words = array.ring().element_words();
   Array dense = array;
-  if (!is_row_major(array.shape_, array.strides_, words)) {
+  if (!array.contiguous()) {
     dense = allocate(array.ring(), array.shape_);
     backend.copy({array.shape_, words, array.first_, array.strides_, dense.first_, dense.strides_});
   }
@@ -132,11 +141,18 @@ Array Array::take(std::span<const std::uint64_t> positions, const Shape& shape) 
   if (element_count(shape) != positions.size()) {
     throw InputError(std::to_string(positions.size()) + " positions do not fill shape " + describe(shape));
   }
-  const Array source = storage_->shared() ? ArrayAccess::operand(*this) : *this;
-  const std::vector<std::int64_t> offsets = offsets_of(source, positions);
   Array taken = ArrayAccess::allocate(ring_, shape);
-  if (!offsets.empty())
-    device().backend().move(Direction::kGather, source.first_, offsets, ArrayAccess::elements(taken));
+  const Matrices elements = ArrayAccess::elements(taken);
+  Backend& backend = device().backend();
+  storage_->await_caller();
+  for_each_run(positions.size(), kPositionsAtOnce, [&](std::size_t first, std::size_t count) {
+    backend.move(Direction::kGather, first_, offsets_of(*this, positions.subspan(first, count)),
+                 elements.matrices(first, count));
+  });
+  if (storage_->shared() && !positions.empty()) {
+    if (const auto bad = backend.survey(elements, ring_.modulus()).first_not_below)
+      throw_out_of_range(ring_, positions[*bad], shape_);
+  }
   return taken;
 }
 
@@ -159,18 +175,23 @@ void Array::put(std::span<const std::uint64_t> positions, const Array& values) c
     throw InputError("there are " + std::to_string(values.size()) + " values for " + std::to_string(positions.size()) +
                      " positions");
   }
-  // Two threads that wrote one element could mix their words, so only the last value for each is sent.
-  const std::vector<std::int64_t> offsets = offsets_of(*this, positions);
-  std::vector<std::uint64_t> order(offsets.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  const auto offset_of = [&](std::uint64_t i) { return offsets[i]; };
-  std::ranges::stable_sort(order, {}, offset_of);
-  order.erase(std::ranges::unique(order, {}, offset_of).begin(), order.end());
-  std::vector<std::int64_t> distinct(order.size());
-  std::ranges::transform(order, distinct.begin(), offset_of);
-  const Array source = values.take(order, {order.size()});
+  if (positions.empty()) return;
+  check_position(std::ranges::max(positions), shape_, size());
+  const Array source = values.copy();
   storage_->await_caller();
-  if (!distinct.empty()) device().backend().move(Direction::kScatter, first_, distinct, ArrayAccess::elements(source));
+  for_each_run(positions.size(), kPositionsAtOnce, [&](std::size_t first, std::size_t count) {
+    // Two threads that wrote one element could mix their words, so only the last value for each is sent.
+    const std::vector<std::int64_t> offsets = offsets_of(*this, positions.subspan(first, count));
+    std::vector<std::uint64_t> order(count);
+    std::iota(order.rbegin(), order.rend(), first);
+    const auto offset_of = [&](std::uint64_t i) { return offsets[i - first]; };
+    std::ranges::stable_sort(order, {}, offset_of);
+    order.erase(std::ranges::unique(order, {}, offset_of).begin(), order.end());
+    std::vector<std::int64_t> distinct(order.size());
+    std::ranges::transform(order, distinct.begin(), offset_of);
+    device().backend().move(Direction::kScatter, first_, distinct,
+                            ArrayAccess::elements(source.take(order, {order.size()})));
+  });
 }
 
 std::vector<Natural> Array::values() const { return to_naturals(ArrayAccess::on_host(*this)); }

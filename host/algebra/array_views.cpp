@@ -23,6 +23,8 @@ Array::Array(Zmod ring, Shape shape, Strides strides, std::shared_ptr<Storage> s
 
 std::size_t Array::size() const { return element_count(shape_); }
 
+bool Array::contiguous() const { return is_row_major(shape_, strides_, ring_.element_words()); }
+
 Array Array::slice(std::size_t axis, Slice range) const {
   check_axis(axis, shape_);
   const auto length = static_cast<__int128_t>(shape_[axis]);
@@ -64,12 +66,21 @@ Array Array::reshape(const Shape& shape) const {
   Array view = *this;
   view.shape_ = shape;
   view.strides_ = dense_strides(shape, ring_.element_words());
-  if (size() == 0 || is_row_major(shape_, strides_, ring_.element_words())) return view;
-  for (std::size_t from = 0, to = 0; to < shape.size(); ++to) {
-    if (shape[to] == 1) continue;
-    while (shape_[from] == 1) ++from;
-    if (shape_[from] != shape[to]) return copy().reshape(shape);
-    view.strides_[to] = strides_[from++];
+  if (size() == 0 || contiguous()) return view;
+  // From the fastest axis on, the new axes divide up runs of elements that are evenly spaced.
+  std::size_t from = shape_.size();
+  std::size_t run = 1;
+  std::ptrdiff_t stride = 0;
+  for (std::size_t to = shape.size(); to-- > 0;) {
+    while (run % shape[to] != 0) {
+      if (shape_[--from] == 1) continue;
+      if (run == 1) stride = strides_[from];
+      if (strides_[from] != stride * static_cast<std::ptrdiff_t>(run)) return copy().reshape(shape);
+      run *= shape_[from];
+    }
+    view.strides_[to] = stride;
+    run /= shape[to];
+    stride *= static_cast<std::ptrdiff_t>(shape[to]);
   }
   return view;
 }

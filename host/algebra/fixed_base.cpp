@@ -1,11 +1,15 @@
 // Word i of an exponent is taken as the exponent of base^(2^(32 i)). A table of those needs only 31 squarings a power.
 #include "hashweave/fixed_base.hpp"
 
+#include <ranges>
+
 #include "algebra/array_access.hpp"
 #include "algebra/growing_table.hpp"
 #include "algebra/packing.hpp"
+#include "algebra/size_classes.hpp"
 #include "hashweave/arithmetic.hpp"
 #include "hashweave/error.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 
@@ -19,13 +23,15 @@ struct FixedBase::State {
     std::vector<std::shared_ptr<GrowingTable>> each;
   };
 
-  Tables tables_for(unsigned words) {
+  // The tables serve exponents down to half their width. They widen by half at least, so creeping lengths rebuild
+  // little.
+  Tables tables_for(unsigned needed) {
     const std::scoped_lock lock(mutex);
-    if (tables.words >= words) return tables;
+    if (needed <= tables.words && tables.words <= 2 * needed) return tables;
+    const unsigned words = needed > tables.words ? std::max(needed, tables.words + tables.words / 2) : needed;
     const std::size_t count = bases.size();
-    std::vector<Array> columns{bases.reshape({count, 1})};
     while (columns.size() < words) columns.push_back(pow(columns.back(), std::uint64_t{1} << kWordBits));
-    const OwnedMatrices shifted = ArrayAccess::on_host(concatenate(columns, 1));
+    const OwnedMatrices shifted = ArrayAccess::on_host(concatenate(std::span(columns).first(words), 1));
     const Natural& modulus = bases.ring().modulus();
     Tables made{words, std::make_shared<GrowingTable>(modulus, shifted, kWordBits, options.table_bytes), {}};
     const std::size_t share =
@@ -37,15 +43,20 @@ struct FixedBase::State {
     return tables = made;
   }
 
-  // `exponents` is a dense stack, in either place.
-  Array evaluate(Matrices exponents, const Shape& shape, bool as_product) {
+  [[nodiscard]] Array allocate_result(const Shape& shape, bool as_product) const {
     const std::size_t count = bases.size();
     if (as_product && bases.shape().empty()) throw InputError("a product of powers needs a list of bases");
     if (!bases.shape().empty() && (shape.empty() || shape.back() != count)) {
       throw InputError("the last dimension must have an exponent for each of the " + std::to_string(count) +
                        " bases, but the shape is " + describe(shape));
     }
-    Array result = ArrayAccess::allocate(bases.ring(), {shape.begin(), shape.end() - (as_product ? 1 : 0)});
+    return ArrayAccess::allocate(bases.ring(), {shape.begin(), shape.end() - (as_product ? 1 : 0)});
+  }
+
+  // `exponents` is a dense stack, in either place.
+  Array evaluate(Matrices exponents, const Shape& shape, bool as_product) {
+    const std::size_t count = bases.size();
+    Array result = allocate_result(shape, as_product);
     if (result.size() == 0) return result;
 
     Backend& backend = bases.device().backend();
@@ -72,11 +83,27 @@ struct FixedBase::State {
     if (exponents.size() != element_count(shape)) {
       throw InputError(std::to_string(exponents.size()) + " exponents do not fill shape " + describe(shape));
     }
-    std::size_t words = 1;
-    for (const Natural& exponent : exponents) words = std::max(words, exponent.words().size());
-    if (words > kMaxExponentBits / kWordBits)
-      throw InputError("a fixed base takes exponents of up to " + std::to_string(kMaxExponentBits) + " bits");
-    return evaluate(to_matrices(exponents, {exponents.size(), 1, 1}, words * kWordBits), shape, as_product);
+    Array result = allocate_result(shape, as_product);
+    const std::size_t count = bases.size();
+    const auto class_of_row = [&](std::size_t row) {
+      const std::size_t words =
+          std::ranges::max(exponents.subspan(row * count, count) |
+                           std::views::transform([](const Natural& exponent) { return exponent.words().size(); }));
+      if (words > kMaxExponentBits / kWordBits)
+        throw InputError("a fixed base takes exponents of up to " + std::to_string(kMaxExponentBits) + " bits");
+      return size_class(words * kWordBits);
+    };
+    const auto classes = group_by(exponents.size() / count, class_of_row);
+    for (const auto& [size, rows] : classes) {
+      std::vector<std::uint64_t> members;
+      for (const std::uint64_t row : rows)
+        std::ranges::copy(std::views::iota(row * count, (row + 1) * count), std::back_inserter(members));
+      const OwnedMatrices padded =
+          padded_stack(members, [&](std::size_t i) -> const Natural& { return exponents[i]; }, kWordBits);
+      if (classes.size() == 1) return evaluate(padded, shape, as_product);
+      result.put(as_product ? rows : members, evaluate(padded, {rows.size(), count}, as_product));
+    }
+    return result;
   }
 
   Array evaluate(const Array& exponents, bool as_product) {
@@ -86,7 +113,8 @@ struct FixedBase::State {
 
   Array bases;
   FixedBaseOptions options;
-  std::mutex mutex;
+  Turnstile mutex;
+  std::vector<Array> columns{bases.reshape({bases.size(), 1})};  // the bases to the power 2^(32 i)
   Tables tables;
 };
 

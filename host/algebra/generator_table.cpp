@@ -2,6 +2,7 @@
 
 #include "algebra/packing.hpp"
 #include "hashweave/error.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 
@@ -25,7 +26,7 @@ std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::si
     std::weak_ptr<GrowingTable> table;
   };
   struct Registry {
-    std::mutex mutex;
+    Turnstile mutex;
     std::vector<Entry> in_use;
     std::shared_ptr<GrowingTable> latest;
   };

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "algebra/backend.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 
@@ -34,7 +35,7 @@ class GrowingTable {
   OwnedMatrices bases_;
   unsigned exponent_bits_;
   std::optional<std::size_t> table_bytes_;
-  std::mutex mutex_;
+  Turnstile mutex_;
   std::map<Backend*, Use> uses_;
 };
 

@@ -10,7 +10,7 @@ class HostBackend : public Backend {
   OwnedMatrices allocate(Extent extent, unsigned bits) override { return OwnedMatrices::on_host(extent, bits); }
 
   void copy(const Matrices& from, const Matrices& to) override {
-    std::copy_n(from.data, from.elements() * from.words, to.data);
+    copy(StridedCopy({from.elements()}, from.words, from.data, {from.words}, to.data, {from.words}));
   }
 
   void copy(const StridedCopy& copy) override { copy.run_on_host(); }

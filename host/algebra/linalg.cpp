@@ -7,6 +7,8 @@
 namespace hashweave::linalg {
 namespace {
 
+constexpr std::size_t kElementsWorthACall = 4096;
+
 Shape stack_shape(const Array& array) {
   if (array.shape().size() < 2) {
     throw InputError("expected a matrix or a stack of matrices, but the shape is " + describe(array.shape()));
@@ -85,10 +87,29 @@ bool is_odd_permutation(std::span<const std::int32_t> images) {
   return odd;
 }
 
+// An operand's matrices for one index along the first of the stack's axes.
+Array part_of(const Array& operand, const Shape& stack, std::size_t index) {
+  if (operand.shape().size() < stack.size() + 2) return operand;
+  return operand.select(0, operand.shape().front() == 1 ? 0 : index);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level has one axis fewer
 Array matrix_product(const Array& left, const Array& right) {
   const Shape stack = broadcast_shapes(stack_shape(left), stack_shape(right));
   const Shape shape = stacked(stack, extent_of(left).rows, right.shape().back());
   if (left.size() == 0 || right.size() == 0) return left.ring().zeros(shape);
+  // Broadcasting copies an operand, so where that would be much the first axis is looped over instead.
+  const auto copies_much = [&](const Array& array) {
+    const Extent extent = extent_of(array);
+    return extent.count > 1 && extent.count < element_count(stack) &&
+           spread_over(stack, array).size() / stack.front() >= kElementsWorthACall;
+  };
+  if (copies_much(left) || copies_much(right)) {
+    Array product = ArrayAccess::allocate(left.ring(), shape);
+    for (std::size_t i = 0; i < stack.front(); ++i)
+      product.select(0, i).assign(matrix_product(part_of(left, stack, i), part_of(right, stack, i)));
+    return product;
+  }
   // A single matrix is repeated without a copy.
   const auto prepare = [&](const Array& array) {
     return ArrayAccess::operand(extent_of(array).count == 1 ? array : spread_over(stack, array));

@@ -30,7 +30,7 @@ void for_each_class(std::span<const Natural> xs, std::span<const Natural> ys, st
   const auto y = [&](std::size_t i) -> const Natural& { return ys[ys.size() == 1 ? 0 : i]; };
   for (const auto& [sizes, members] :
        group_by(count, [&](std::size_t i) { return std::pair(size_class(x(i).bits()), size_class(y(i).bits())); })) {
-    visit(members, padded_stack(members, x), padded_stack(members, y));
+    visit(members, padded_stack(members, x, 2 * kWordBits), padded_stack(members, y, 2 * kWordBits));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "algebra/powers.hpp"
 
 #include "algebra/gmp.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave {
 namespace {
@@ -50,8 +49,7 @@ void join_by_horner(ChainEngine& engine, const Grid& factors, unsigned digits, u
         exponents.words,
         resumed});
     if (last) return;
-    engine.finish();
-    check_interrupt();
+    engine.pause();
   }
 }
 

@@ -23,8 +23,8 @@ class ChainEngine {
   virtual void run(const chains::Pairs& program) = 0;
   virtual void run(const chains::BitColumns& program) = 0;
   virtual void run(const chains::Horner& program) = 0;
-  /// Waits for the programs so far.
-  virtual void finish() = 0;
+  /// Waits for the programs so far, and lets the operation be interrupted.
+  virtual void pause() = 0;
 };
 
 /// The two numbers of ChainEngine::constants(), for a radix of 2^radix_bits.

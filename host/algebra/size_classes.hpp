@@ -17,12 +17,12 @@ auto group_by(std::size_t count, const Key& key) {
   return groups;
 }
 
-/// number(i) for each member, as a stack of 1 x 1 matrices with an even count of words.
+/// number(i) for each member, as a stack of 1 x 1 matrices whose width is a multiple of `step_bits`.
 template <class Number>
-OwnedMatrices padded_stack(std::span<const std::uint64_t> members, const Number& number) {
+OwnedMatrices padded_stack(std::span<const std::uint64_t> members, const Number& number, unsigned step_bits) {
   unsigned bits = 1;
   for (const std::uint64_t i : members) bits = std::max(bits, number(i).bits());
-  OwnedMatrices stack = OwnedMatrices::zeros({members.size(), 1, 1}, round_up(bits, 2 * kWordBits));
+  OwnedMatrices stack = OwnedMatrices::zeros({members.size(), 1, 1}, round_up(bits, step_bits));
   stack.bits = bits;
   for (std::size_t i = 0; i < members.size(); ++i) std::ranges::copy(number(members[i]).words(), stack.at(i));
   return stack;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algebra/matrices.hpp"
 #include "hashweave/error.hpp"
 #include "system/threads.hpp"
 
@@ -24,18 +25,27 @@ StridedCopy::StridedCopy(const Shape& shape, unsigned element_words, const Word*
 }
 
 void StridedCopy::run_on_host() const {
+  // A task is some of the runs along the fastest axis, or else a piece of one long run.
+  constexpr std::size_t kTaskWords = 1 << 16;
   const Axis inner = axis_count == 0 ? Axis{1, 0, 0} : axes[0];
-  parallel_for(runs / inner.length, inner.length * (words / 2 + 5), [&](std::size_t line) {
-    const Word* source = from;
-    Word* target = to;
-    for (unsigned i = 1; i < axis_count; line /= axes[i++].length) {
-      source += static_cast<std::ptrdiff_t>(line % axes[i].length) * axes[i].from;
-      target += static_cast<std::ptrdiff_t>(line % axes[i].length) * axes[i].to;
-    }
-    for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(inner.length); ++i) {
-      std::copy_n(source + i * inner.from, words, target + i * inner.to);
-    }
-  });
+  const std::size_t task_runs = std::clamp<std::size_t>(kTaskWords / words, 1, inner.length);
+  const std::size_t pieces = divide_up(words, kTaskWords);
+  const std::size_t parts = divide_up(inner.length, task_runs);
+  parallel_for(runs / inner.length * parts * pieces, task_runs * (std::min(words, kTaskWords) / 2 + 5),
+               [&](std::size_t task) {
+                 const std::size_t word = task % pieces * kTaskWords;
+                 const std::size_t first = task / pieces % parts * task_runs;
+                 const Word* source = from + word;
+                 Word* target = to + word;
+                 for (std::size_t i = 1, line = task / pieces / parts; i < axis_count; line /= axes[i++].length) {
+                   source += static_cast<std::ptrdiff_t>(line % axes[i].length) * axes[i].from;
+                   target += static_cast<std::ptrdiff_t>(line % axes[i].length) * axes[i].to;
+                 }
+                 const std::size_t length = std::min(words - word, kTaskWords);
+                 const auto end = static_cast<std::ptrdiff_t>(std::min(first + task_runs, inner.length));
+                 for (auto i = static_cast<std::ptrdiff_t>(first); i < end; ++i)
+                   std::copy_n(source + i * inner.from, length, target + i * inner.to);
+               });
 }
 
 Strides dense_strides(const Shape& shape, unsigned element_words) {

@@ -4,6 +4,7 @@
 #include "coding/mixer.hpp"
 #include "coding/source_blocks.hpp"
 #include "hashweave/error.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 
@@ -76,7 +77,7 @@ struct Encoder::State {
   Manifest manifest;
   const Layout& layout = manifest.state().layout;
   Source source;
-  std::mutex mutex;
+  Turnstile mutex;
   Mixer mixer;
   std::vector<std::uint32_t> blocks_sent;
   SourceBlocks loaded;

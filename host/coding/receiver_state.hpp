@@ -5,6 +5,7 @@
 
 #include "coding/independence.hpp"
 #include "hashweave/coding.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 
@@ -38,7 +39,7 @@ struct Receiver::State {
   const Layout& layout = manifest.state().layout;
   const Natural& order = manifest.group().order();
   Device device;
-  std::mutex mutex;
+  Turnstile mutex;
   std::map<std::size_t, Held> held;
   std::vector<std::uint32_t> ranks;
   std::vector<bool> closed;         // takes no more packets

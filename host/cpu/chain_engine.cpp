@@ -36,7 +36,7 @@ class Engine final : public ChainEngine {
   void run(const chains::Pairs& program) override { run_all(program); }
   void run(const chains::BitColumns& program) override { run_all(program); }
   void run(const chains::Horner& program) override { run_all(program); }
-  void finish() override {}
+  void pause() override { check_interrupt(); }
 
  private:
   template <class Program>

@@ -9,6 +9,7 @@
 #include "algebra/packing.hpp"
 #include "hashweave/error.hpp"
 #include "schemes/scheme.hpp"
+#include "system/turnstile.hpp"
 
 namespace hashweave {
 namespace {
@@ -146,7 +147,7 @@ class KfmVerifier final : public Verifier {
   Layout layout_;
   ByteView hashes_;
   std::size_t width_;
-  std::mutex mutex_;
+  Turnstile mutex_;
   std::vector<bool> validated_;
   std::shared_ptr<GrowingTable> bases_;
 };

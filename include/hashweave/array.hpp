@@ -24,13 +24,15 @@ class Array {
   /// In words.
   [[nodiscard]] const Strides& strides() const { return strides_; }
   [[nodiscard]] std::size_t size() const;
+  /// Whether the elements lie in row-major order with no gaps.
+  [[nodiscard]] bool contiguous() const;
 
   [[nodiscard]] Array slice(std::size_t axis, Slice range) const;
   /// One index along an axis, which the result lacks.
   [[nodiscard]] Array select(std::size_t axis, std::size_t index) const;
   /// Axis i of the result is axis axes[i] of this array.
   [[nodiscard]] Array transpose(std::span<const std::size_t> axes) const;
-  /// A view if the elements lie in row-major order or only axes of length 1 change; otherwise a copy.
+  /// A view if strides can describe the result, and otherwise a copy.
   [[nodiscard]] Array reshape(const Shape& shape) const;
   /// A view that cannot be assigned to.
   [[nodiscard]] Array broadcast_to(const Shape& shape) const;

@@ -11,8 +11,8 @@ struct FixedBaseOptions {
   std::optional<std::size_t> table_bytes{};
 };
 
-/// A reusable table for many powers of the same bases, built at first use on their device. It is rebuilt if longer
-/// exponents come. Safe to call from several threads.
+/// A reusable table for many powers of the same bases, built at first use on their device. It is rebuilt for
+/// exponents that are longer, or much shorter. Safe to call from several threads.
 class FixedBase {
  public:
   static constexpr unsigned kMaxExponentBits = 1U << 16;

@@ -48,6 +48,7 @@ void bind_array(py::module_& module) {
       .def_property_readonly("shape", &Array::shape)
       .def("slice", [](const Array& array, std::size_t axis, std::size_t start, std::size_t count,
                        std::ptrdiff_t step) { return array.slice(axis, {start, count, step}); })
+      .def_property_readonly("contiguous", &Array::contiguous)
       .def("select", &Array::select)
       .def("transpose", [](const Array& array, const Shape& axes) { return array.transpose(axes); })
       .def("broadcast_to", &Array::broadcast_to)

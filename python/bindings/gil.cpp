@@ -1,7 +1,6 @@
-// Python ends a daemon thread that asks for the GIL during exit by unwinding its stack, which aborts the process inside
-// a destructor. So an exit handler first stops such threads' work, and they then sleep until the process is gone.
 #include "gil.hpp"
 
+#include <cxxabi.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -20,62 +19,66 @@ constexpr std::chrono::milliseconds kSignalInterval{50};
 constexpr std::chrono::seconds kExitPatience{2};
 
 std::atomic<unsigned long> main_thread = 0;
-std::atomic<bool> exiting = false;
+std::atomic<bool> interpreter_gone = false;
 std::atomic<int> threads_inside = 0;
 thread_local Clock::time_point last_check;
 
 struct Exiting : std::exception {};
 
-bool on_main_thread() { return PyThread_get_thread_ident() == main_thread; }
-
 void check_signals() {
-  if (!on_main_thread()) {
-    if (exiting) throw Exiting();
-    return;
-  }
-  if (Clock::now() - last_check < kSignalInterval) return;
+  if (interpreter_gone) throw Exiting();
+  if (PyThread_get_thread_ident() != main_thread || Clock::now() - last_check < kSignalInterval) return;
   last_check = Clock::now();
   const py::gil_scoped_acquire locked;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+// Daemon threads must leave the library before the process destroys what they are using.
 void stop_other_threads() {
-  exiting = true;
-  const py::gil_scoped_release released;
+  interpreter_gone = true;
   const auto deadline = Clock::now() + kExitPatience;
   while (threads_inside > 0 && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-void sleep_if_exiting() {
-  if (!exiting || on_main_thread()) return;
-  --threads_inside;
+[[noreturn]] void sleep_for_ever() {
   while (true) pause();
+}
+
+// Python ends a daemon thread that asks for the GIL during exit by unwinding its stack, which would abort the process
+// inside a destructor.
+template <class Take>
+auto take_gil(const Take& take) {
+  try {
+    return take();
+  } catch (const abi::__forced_unwind&) {
+    sleep_for_ever();
+  }
 }
 
 }  // namespace
 
-Unlocked::Unlocked() : state_(PyEval_SaveThread()) {
+Unlocked::Unlocked() {
   ++threads_inside;
-  sleep_if_exiting();
   last_check = Clock::now();
+  state_ = PyEval_SaveThread();
 }
 
 Unlocked::~Unlocked() {
-  sleep_if_exiting();
-  PyEval_RestoreThread(state_);
   --threads_inside;
+  if (interpreter_gone) sleep_for_ever();
+  take_gil([this] { PyEval_RestoreThread(state_); });
 }
 
 void with_gil(void (*work)(void*), void* argument) noexcept {
-  if (exiting) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = take_gil(PyGILState_Ensure);
   work(argument);
   PyGILState_Release(state);
 }
 
 void watch_interpreter() {
   main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-  py::module_::import("atexit").attr("register")(py::cpp_function(stop_other_threads));
+  Py_AtExit(stop_other_threads);
   const py::cpp_function after_fork([] {
     main_thread = PyThread_get_thread_ident();
     threads_inside = 0;

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from hashweave._rings import Zmod
 
+_MAX_DIMENSIONS = 32
+
 Binary = Callable[[_native.Array, _native.Array], _native.Array]
 Method = Callable[["Array", Any], "Array"]
 
@@ -30,6 +32,13 @@ def _operators(operation: Binary) -> tuple[Method, Method, Method]:
         return self._become(plain(self, other))
 
     return plain, reflected, in_place
+
+
+def _holds_arrays(values: Any, depth: int = 0) -> bool:
+    if not isinstance(values, list | tuple) or depth > _MAX_DIMENSIONS:
+        return False
+    kinds = set(map(type, values))
+    return Array in kinds or (bool(kinds & {list, tuple}) and any(_holds_arrays(item, depth + 1) for item in values))
 
 
 def _unpacked(arguments: tuple[Any, ...]) -> list[int]:
@@ -57,9 +66,17 @@ class Array:
         return Array(array, self.ring)
 
     def _operand(self, other: Any, *, reduce: bool = True) -> _native.Array:
-        return other._array if isinstance(other, Array) else _integers.to_array(self._array.ring, other, reduce=reduce)
+        if isinstance(other, Array):
+            return other._array
+        if not _holds_arrays(other):
+            return _integers.to_array(self._array.ring, other, reduce=reduce)
+        # Joining them checks their moduli and devices.
+        parts = [self._operand(part, reduce=reduce) for part in other]
+        return _native.concatenate([part.reshape([1, *part.shape]) for part in parts], 0)
 
     def _become(self, result: Array) -> Array:
+        if not self.shape:
+            return result  # a single element is a value, like an int
         if result.shape != self.shape:
             raise InputError(f"a result of shape {result.shape} does not fit in place of shape {self.shape}")
         self._array.assign(result._array)
@@ -106,12 +123,14 @@ class Array:
         view = _indexing.view(self._array, index)
         if view is None:
             positions = _indexing.positions(self.shape, index)
+            while len(source.shape) > positions.ndim and source.shape[0] == 1:
+                source = source.select(0, 0)
             self._array.put(positions.reshape(-1), source.broadcast_to(positions.shape))
         else:
             view.assign(source)
 
     def reshape(self, *shape: int | Iterable[int]) -> Array:
-        """One length may be -1. The result is a view if the elements lie in row-major order."""
+        """One length may be -1. The result is a view if strides can describe it."""
         lengths = _unpacked(shape)
         if lengths.count(-1) == 1 and (rest := -math.prod(lengths)) > 0:
             if self.size % rest:
@@ -120,7 +139,7 @@ class Array:
         return self._like(self._array.reshape(_arguments.shape(lengths)))
 
     def ravel(self) -> Array:
-        return self.reshape(self.size)
+        return (self if self._array.contiguous else self.copy()).reshape(self.size)
 
     def transpose(self, *axes: int | Iterable[int] | None) -> Array:
         order = range(self.ndim)[::-1] if axes in ((), (None,)) else _unpacked(axes)
@@ -235,12 +254,10 @@ class Array:
         if copy is False:
             raise InputError("NumPy needs a copy of these elements; np.from_dlpack() shares their limbs")
         numbers = self._array.to_ints()
-        if (
-            dtype is not None
-            and np.dtype(dtype).kind in "iu"
-            and max(numbers, default=0) > np.iinfo(np.dtype(dtype).name).max
-        ):
-            raise InputError(f"the elements do not fit {np.dtype(dtype)}")
+        if dtype is not None and (wanted := np.dtype(dtype)).kind in "iufc":
+            exact = np.iinfo(wanted.name).max if wanted.kind in "iu" else 2 ** (np.finfo(wanted.name).nmant + 1)
+            if max(numbers, default=0) > exact:
+                raise InputError(f"the elements do not fit {wanted}")
         return np.array(numbers, dtype=object if dtype is None else dtype).reshape(self.shape)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:

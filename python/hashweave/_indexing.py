@@ -90,6 +90,8 @@ def positions(shape: tuple[int, ...], index: Any) -> NDArray[Any]:
             length = shape[len(coordinates)]
             if isinstance(taken, slice):
                 coordinates.append(np.arange(*taken.indices(length)))
+            elif length <= 8 * taken.size:
+                coordinates.append(np.arange(length))
             else:
                 distinct, numbers = np.unique(taken.astype(np.int64) % length, return_inverse=True)
                 coordinates.append(distinct)

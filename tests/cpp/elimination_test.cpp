@@ -135,6 +135,12 @@ TEST_P(Elimination, LargeStacksWithSomeZeroPivots) {
   expect_eliminates(257, random(257, {16, 33, 33}));
 }
 
+// More than one launch may do on a GPU with one multiprocessor.
+TEST_P(Elimination, FullSizeInSeveralLaunches) {
+  const mpz_class q = power_of_two(1024) - 105;
+  expect_eliminates(q, random(q, {1, 81, 78}));
+}
+
 TEST_P(Elimination, FullSize) {
   expect_eliminates(order, uniform({1, 128, 128}));
   expect_eliminates(order, random(order, {1, 129, 128}));

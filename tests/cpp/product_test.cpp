@@ -143,6 +143,12 @@ TEST_P(Product, NarrowStridedAndRepeatedOperands) {
   expect_product(order, padded.below(32), right.repeated(3));
 }
 
+// More than one launch may do on a GPU with one multiprocessor.
+TEST_P(Product, FullSizeInSeveralLaunches) {
+  const mpz_class q = power_of_two(1024) - 105;
+  expect_product(q, numbers.matrices({1, 96, 110}, q, 1024), numbers.matrices({1, 110, 96}, q, 1024));
+}
+
 TEST_P(Product, FullSize) { expect_both(order, {1, 128, 128, 512}); }
 
 INSTANTIATE_TEST_SUITE_P(, Product, ::testing::ValuesIn(backend_names()), test_name);

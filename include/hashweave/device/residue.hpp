@@ -1,4 +1,4 @@
-// Integers modulo an odd number, with operators, for use in kernels. docs/kernels.md shows how.
+// Integers modulo an odd number, with operators, for use in kernels. docs/cpp.md shows how.
 #pragma once
 
 #include "hashweave/device/integer.hpp"
