@@ -68,7 +68,7 @@ __device__ typename Ring::Value exchanged(const Ring& ring, const Word* from, st
 }
 
 template <class Ring>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 3)
     elimination_kernel(const __grid_constant__ typename Ring::Modulus modulus, const Elimination job) {
   constexpr int kWords = Ring::kWords;
   const auto synchronize = [&] {

@@ -31,7 +31,7 @@ __device__ void stage(Word* tile, int pitch, const View& view, std::size_t matri
 }
 
 template <class Ring>
-__global__ void __launch_bounds__(kStagingThreads<Ring>)
+__global__ void __launch_bounds__(kStagingThreads<Ring>, 3)
     tiled_product_kernel(const __grid_constant__ Tiling<Ring> tiling, View left, View right, View out) {
   using Value = typename Ring::Value;
   extern __shared__ __align__(16) Word left_tile[];

@@ -92,6 +92,7 @@ def positions(shape: tuple[int, ...], index: Any) -> NDArray[Any]:
                 coordinates.append(np.arange(*taken.indices(length)))
             elif length <= 8 * taken.size:
                 coordinates.append(np.arange(length))
+                part = taken.astype(np.int64)
             else:
                 distinct, numbers = np.unique(taken.astype(np.int64) % length, return_inverse=True)
                 coordinates.append(distinct)
