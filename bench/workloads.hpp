@@ -28,7 +28,7 @@ std::vector<Operation> coding_operations();
 std::vector<Operation> number_operations();
 
 template <class Compute, class Check>
-Workload make_workload(std::size_t bytes, Compute compute, Check check) {
+Workload make_workload(std::size_t bytes, const Compute& compute, const Check& check) {
   const auto result = std::make_shared<std::optional<std::invoke_result_t<Compute>>>();
   const auto run = [=] {
     result->reset();

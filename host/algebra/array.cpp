@@ -41,7 +41,7 @@ void require_writable(const Array& array) {
 }  // namespace
 
 std::string describe(const Zmod& ring) {
-  const std::string digits = ring.modulus().to_string();
+  std::string digits = ring.modulus().to_string();
   if (digits.size() <= 24) return digits;
   return digits.substr(0, 8) + "..." + digits.substr(digits.size() - 8) + " (" + std::to_string(ring.modulus().bits()) +
          " bits)";

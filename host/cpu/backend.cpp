@@ -16,6 +16,9 @@ namespace {
 constexpr std::size_t kScratchBytesPerThread = std::size_t{4} << 20;
 constexpr std::size_t kMaxScratchBytes = std::size_t{128} << 20;
 
+// An exponent this long takes about a tenth of a second at the widest modulus.
+constexpr unsigned kMaxUninterruptedBits = 1 << 14;
+
 // How many things of so many numbers each go into one round: whole vectors for every thread.
 std::size_t round_size(const ChainEngine& engine, std::size_t numbers_each) {
   const std::size_t budget = std::min(kMaxScratchBytes, kScratchBytesPerThread * available_threads());
@@ -88,6 +91,9 @@ class CpuBackend final : public HostBackend {
   }
 
   void power(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+    // A single lane does not beat GMP's assembly.
+    if ((kernels_.lanes == 1 || out.count == 1) && exponents.bits <= kMaxUninterruptedBits)
+      return power_singly(modulus, bases, exponents, out);
     const auto engine = make_engine(kernels_, modulus);
     const std::size_t step = round_size(*engine, power_scratch_numbers(exponents.bits));
     for (std::size_t first = 0; first < out.count; first += step) {

@@ -1,5 +1,5 @@
-// Plain products and quotients, on GMP's low-level routines.
-#include <gmp.h>
+// One number at a time, on GMP: plain products and quotients, and powers that could not fill a vector.
+#include "algebra/gmp.hpp"
 
 #include "cpu/operations.hpp"
 #include "system/threads.hpp"
@@ -12,6 +12,15 @@ static_assert(sizeof(mp_limb_t) == 2 * sizeof(Word));
 mp_limb_t* limbs_of(const Matrices& stack, std::size_t i) { return reinterpret_cast<mp_limb_t*>(stack.at(i)); }
 
 }  // namespace
+
+void power_singly(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
+  const mpz_class n = to_mpz(modulus);
+  parallel_for(out.count, std::size_t{exponents.bits} * (10 + out.words * out.words / 3), [&](std::size_t i) {
+    mpz_class value = to_mpz(bases.row(i, 0));
+    mpz_powm(value.get_mpz_t(), value.get_mpz_t(), to_mpz(exponents.row(i, 0)).get_mpz_t(), n.get_mpz_t());
+    store(value, out.row(i, 0));
+  });
+}
 
 void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out) {
   const Matrices& longer = a.words >= b.words ? a : b;

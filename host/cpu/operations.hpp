@@ -16,6 +16,8 @@ void eliminate(Backend& backend, const Natural& modulus, const Matrices& tableau
 void elementwise(const Kernels& kernels, Operation operation, const Natural& modulus, const Matrices& a,
                  const Matrices& b, const Matrices& out);
 
+/// As Backend::power. It cannot be interrupted within a power.
+void power_singly(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out);
 void multiply_integers(const Matrices& a, const Matrices& b, const Matrices& out);
 void divide_integers(const Matrices& numbers, const Matrices& divisors, const Matrices& quotients);
 

@@ -39,7 +39,7 @@ class Array {
 
   [[nodiscard]] Array copy() const;
   /// This array itself if it is there already.
-  [[nodiscard]] Array to(Device device) const;
+  [[nodiscard]] Array to(Device target) const;
   /// A copy of the elements at these row-major positions.
   [[nodiscard]] Array take(std::span<const std::uint64_t> positions, const Shape& shape) const;
 

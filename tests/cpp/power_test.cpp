@@ -70,12 +70,13 @@ TEST_P(Powers, ModuliAtTheEdgesOfEveryWidth) {
          {mpz_class(power_of_two(bits) - 1), mpz_class(power_of_two(bits - 1) + 1), mpz_class(power_of_two(bits) - 2),
           power_of_two(bits - 1), mpz_class(numbers.awkward(power_of_two(bits)) | power_of_two(bits - 1) | 1)}) {
       expect_powers(p, exponents({13, 1, 1}, 7));
+      expect_multi_power(p, {5, 1, 1}, 4);
     }
   }
 }
 
 TEST_P(Powers, ExponentsOfAnyLength) {
-  for (const unsigned bits : {1, 2, 31, 32, 33, 257, 700, 2100, 4092, 4093, 9000})
+  for (const unsigned bits : {1, 2, 31, 32, 33, 257, 700, 2100, 4092, 4093, 17000})
     expect_powers(small, exponents({9, 1, 1}, bits));
   expect_powers(small, exponents({1, 1, 1}, 257).repeated(5));
   expect_powers(small, OwnedMatrices::zeros({3, 1, 1}, 257));
