@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 from ndn import appv2, encoding, types
+from ndn.app_support import nfd_mgmt
 
 from hashweave import ibas, ndn
-from hashweave.ndn import _serving
+from hashweave.ndn import _forwarder, _latest, _serving
 from test_ndn_packets import ALICE, ANSWER, GOVERNMENT, TOPIC, Service
 
 ROOT = Path(__file__).parents[2]
@@ -65,19 +66,47 @@ def network(tmp_path):
 
 
 def test_the_papers_exchange_takes_four_packets(network):
-    assert network.run(network.fetch).body == b"second"
+    assert network.run(lambda: network.fetch(2)).body == b"second"
     packets = network.forwarder.packets
     interests, answers = [*map(encoding.parse_interest, packets[:2])], [*map(encoding.parse_data, packets[2:])]
     names = [encoding.Name.to_str(packet[0]) for packet in interests + answers]
-    assert names == [ANSWER, f"{ALICE}/{TOPIC}", f"{ALICE}/{TOPIC}/2", f"{ANSWER}/2/1"]
+    assert names == [f"{ANSWER}/2", f"{ALICE}/{TOPIC}/2", f"{ALICE}/{TOPIC}/2", f"{ANSWER}/2/1"]
     assert all(interest[1].can_be_prefix and interest[1].must_be_fresh for interest in interests)
-    assert network.run(lambda: network.fetch(1)).body == b"first"
 
 
-def test_g2_repeated_interest_gets_identical_bytes(network):
+def test_the_latest_is_never_an_older_message_from_a_cache_or_another_request(network):
     async def scenario():
-        await asyncio.gather(*(network.ask(ANSWER) for _ in range(8)))
-        for name in ANSWER, f"{ANSWER}/2", f"{ANSWER}/2/1":
+        together = await asyncio.gather(network.fetch(1), network.fetch())
+        afterwards = await network.fetch()
+        network.publisher.publish(b"third")
+        return [message.body for message in (*together, afterwards, await network.fetch())]
+
+    assert network.run(scenario) == [b"first", b"second", b"second", b"third"]
+
+
+def test_the_cache_answers_with_the_lowest_name_that_fits(network):
+    def data(last, freshness_ms):
+        return bytes(encoding.make_data(f"/a/{last}", encoding.MetaInfo(freshness_period=freshness_ms), b""))
+
+    async def scenario():
+        stored = {"10": data(10, 60_000), "9": data(9, 60_000), "1": data(1, 0)}
+        async with network.impostor("/a", list(stored.values())):
+            for last in stored:
+                await network.ask(f"/a/{last}")
+        assert await network.ask("/a") == stored["1"]
+        assert await _serving.fetch(network.app, "/a", 4000) == stored["9"]
+        with pytest.raises(types.InterestNack):
+            await network.app.express("/a", appv2.pass_all)
+
+    network.run(scenario)
+
+
+def test_g2_repeated_interest_gets_identical_bytes(network, monkeypatch):
+    monkeypatch.setattr(ndn.MemoryForwarder, "_look_up", lambda *_: None)
+
+    async def scenario():
+        await asyncio.gather(*(network.ask(f"{ANSWER}/2") for _ in range(8)))
+        for name in f"{ANSWER}/2", f"{ANSWER}/2/1":
             await network.ask(name)
         data = [packet for packet in network.forwarder.packets if packet[0] == encoding.TypeNumber.DATA]
         return {packet for packet in data if b"Government" in packet}
@@ -93,13 +122,17 @@ def test_refusal_reaches_the_subscriber(network):
         network.run(network.fetch)
 
 
-def test_poll_drops_replays_and_forgeries_change_nothing(network):
+def test_poll_drops_replays_and_forgeries_change_nothing(network, monkeypatch):
+    monkeypatch.setattr(ndn.MemoryForwarder, "_look_up", lambda *_: None)
     old, new = (network.moderator.moderate(network.publisher.packet(sequence)) for sequence in (1, 2))
     replay = new[:-168] + network.rerandomised(new[-168:], ndn.identity(ALICE))
     forged = new.replace(b"\x08\x012\x08\x012", b"\x08\x019\x08\x012")
 
     async def scenario():
-        async with network.impostor(ANSWER, [forged, new, new, replay, old]):
+        answers = [(9, forged), (2, new), (2, new), (2, replay), (1, old)]
+        async with network.impostor(
+            ANSWER, [p for n, answer in answers for p in (_latest.announcement(ANSWER, n), answer)]
+        ):
             with pytest.raises(ibas.SignatureError):
                 await network.subscriber.poll(network.app, ALICE)
             polled = [await network.subscriber.poll(network.app, ALICE) for _ in range(4)]
@@ -109,13 +142,16 @@ def test_poll_drops_replays_and_forgeries_change_nothing(network):
     assert [message and message.body for message in network.run(scenario)] == [b"second", None, None, None, b"third"]
 
 
-def test_moderator_outlives_bad_interests_and_a_forged_message(network, caplog):
+def test_moderator_outlives_bad_interests_and_a_forged_message(network, caplog, monkeypatch):
+    monkeypatch.setattr(ndn.MemoryForwarder, "_look_up", lambda *_: None)
     forged = network.publisher.packet(2).replace(b"second", b"forged")
     tails = (
         "",
         "/nobody",
         "/no/body",
+        ALICE,
         f"{ALICE}/x",
+        f"{ALICE}/latest/7",
         f"{ALICE}/9",
         f"{ALICE}/1/9",
         f"{ALICE}/v=1",
@@ -139,7 +175,7 @@ def test_a_lost_record_is_logged_as_an_error(network, caplog):
     (network.folder / "government.record").unlink()
 
     async def scenario():
-        asking = asyncio.ensure_future(network.ask(ANSWER))
+        asking = asyncio.ensure_future(network.ask(f"{ANSWER}/2"))
         while not caplog.records and not asking.done():
             await asyncio.sleep(0.005)
         asking.cancel()
@@ -158,8 +194,8 @@ def test_slow_decisions_are_bounded_and_a_fetch_can_be_cancelled(network, monkey
         try:
             with pytest.raises(TimeoutError):
                 async with asyncio.timeout(0.2):
-                    await network.fetch()
-            await asyncio.gather(*(network.ask(ANSWER, lifetime=100) for _ in range(5)), return_exceptions=True)
+                    await network.fetch(2)
+            await asyncio.gather(*(network.ask(f"{ANSWER}/2", lifetime=100) for _ in range(5)), return_exceptions=True)
         finally:
             decided.set()
 
@@ -186,6 +222,53 @@ def test_failed_registration_can_be_tried_again(network, monkeypatch):
     network.run(scenario)
 
 
+class StrictForwarder(ndn.MemoryForwarder):
+    """As NFD does, it refuses a command that is stamped no later than the last, with a 403 that has no body."""
+
+    last_stamp = 0
+
+    def forward(self, packet, sender):
+        if b"localhost" in packet:
+            name, _, _, pointers = encoding.parse_interest(packet)
+            if pointers.signature_info.signature_time <= self.last_stamp:
+                content = _forwarder._Response()
+                content.response = nfd_mgmt.ControlResponse()
+                content.response.status_code, content.response.status_text = 403, "authorization rejected"
+                return sender(bytes(encoding.make_data(name, encoding.MetaInfo(), content.encode())))
+            self.last_stamp = pointers.signature_info.signature_time
+        return super().forward(packet, sender)
+
+
+def test_roles_that_register_at_once_all_succeed_and_a_refusal_is_a_connection_error(network):
+    forwarder = StrictForwarder()
+
+    async def main():
+        async with contextlib.AsyncExitStack() as stack:
+            apps = [await stack.enter_async_context(forwarder.connect()) for _ in range(6)]
+            await asyncio.gather(*(ndn.Publisher(network.alice, f"t{i}").serve(app) for i, app in enumerate(apps)))
+            assert len(forwarder._routes) == len(apps)
+            forwarder.last_stamp = 2**63
+            with pytest.raises(ConnectionError, match="did not register"):
+                await network.publisher.serve(apps[0])
+
+    asyncio.run(main())
+
+
+def test_a_nack_for_a_cancelled_fetch_does_not_end_the_app(network):
+    absent = ndn.Subscriber(network.public_key, "/moderators/Absent", TOPIC)
+
+    async def scenario():
+        for turns in range(1, 5):
+            fetching = asyncio.create_task(absent.fetch(network.app, ALICE))
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            fetching.cancel()
+            await asyncio.gather(fetching, return_exceptions=True)
+        return await network.fetch()
+
+    assert network.run(scenario).body == b"second"
+
+
 def test_signer_and_validator_plug_into_python_ndn(network):
     name, validator = f"{ALICE}/photo", ndn.Validator(network.public_key)
     packet = bytes(appv2.NDNApp.make_data(name, b"pixels", ndn.Signer(network.alice)))
@@ -194,7 +277,7 @@ def test_signer_and_validator_plug_into_python_ndn(network):
         async with network.impostor(name, [packet.replace(b"pixels", b"pixies"), packet]):
             with pytest.raises(types.ValidationFailure):
                 await network.app.express(name, validator)
-            return (await network.app.express(name, validator))[1]
+            return (await network.app.express(name, validator, must_be_fresh=True))[1]
 
     assert network.run(scenario) == b"pixels"
 

@@ -26,6 +26,11 @@ class _Pending(NamedTuple):
     asker: Send
 
 
+class _Cached(NamedTuple):
+    packet: bytes
+    stale_at: float
+
+
 class _Response(encoding.TlvModel):  # type: ignore[misc]
     response = encoding.ModelField(0x65, nfd_mgmt.ControlResponse)
 
@@ -58,13 +63,15 @@ class _Face(Face):  # type: ignore[misc]
 class MemoryForwarder:
     """Carries encoded packets between apps, by the longest prefix that they have registered with NFD's command.
 
-    It has no cache and trusts its apps. `packets` lists all that they have sent, but for those commands.
+    Its cache answers as NFD's does, with the lowest name that fits the Interest. It forgets nothing, and trusts its
+    apps. `packets` lists all that they have sent, but for those commands.
     """
 
     def __init__(self) -> None:
         self.packets: list[bytes] = []
         self._routes: list[tuple[encoding.FormalName, Send]] = []
         self._pending: list[_Pending] = []
+        self._cache: dict[tuple[bytes, ...], _Cached] = {}
 
     @contextlib.asynccontextmanager
     async def connect(self) -> AsyncIterator[NDNApp]:
@@ -92,6 +99,9 @@ class MemoryForwarder:
             self._register(name, sender)
             return
         self.packets.append(packet)
+        if cached := self._look_up(name, parameters):
+            sender(cached)
+            return
         routes = [route for route in self._routes if route[1] is not sender and Name.is_prefix(route[0], name)]
         if not routes:
             sender(bytes(ndnlp_v2.make_network_nack(packet, ndnlp_v2.NackReason.NO_ROUTE)))
@@ -101,10 +111,24 @@ class MemoryForwarder:
         _, next_hop = max(routes, key=lambda route: len(route[0]))
         next_hop(packet)
 
+    def _look_up(self, name: encoding.FormalName, interest: encoding.InterestParam) -> bytes | None:
+        """Encoded components sort in NDN's canonical order: by type, then length, then value."""
+        wanted, now = tuple(map(bytes, name)), time.monotonic()
+        fitting = [
+            held
+            for held, cached in self._cache.items()
+            if (held[: len(wanted)] if interest.can_be_prefix else held) == wanted
+            and (now < cached.stale_at or not interest.must_be_fresh)
+        ]
+        return self._cache[min(fitting)].packet if fitting else None
+
     def _satisfy(self, packet: bytes) -> None:
-        name, waiting, self._pending = encoding.parse_data(packet)[0], self._pending, []
+        name, meta_info, *_ = encoding.parse_data(packet)
+        cached = _Cached(packet, time.monotonic() + (meta_info.freshness_period or 0) / 1000)
+        waiting, self._pending = self._pending, []
         for entry in waiting:
             if entry.name == name or (entry.can_be_prefix and Name.is_prefix(entry.name, name)):
+                self._cache[tuple(map(bytes, name))] = cached
                 entry.asker(packet)
             else:
                 self._pending.append(entry)

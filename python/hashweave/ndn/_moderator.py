@@ -6,7 +6,7 @@ from ndn.appv2 import NDNApp
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
 from hashweave.ibas._record import now_ms
-from hashweave.ndn import _names, _packets, _serving
+from hashweave.ndn import _latest, _names, _packets, _serving
 from hashweave.ndn._packets import Message
 from hashweave.ndn._signing import SIGNATURE_TYPE, checked_type
 
@@ -67,8 +67,16 @@ class Moderator:
     async def serve(self, app: NDNApp) -> None:
         """Registers /MODERATOR/TOPIC and returns. The app, which must be running, answers from then on."""
 
-        async def answer(rest: list[str]) -> bytes:
-            name = "/".join([_names.party(rest[:2]), self._topic, *rest[2:3]])
+        prefix = f"{self._name}/{self._topic}"
+
+        async def answer(rest: list[str]) -> bytes | None:
+            if len(rest) < 3:
+                return None
+            publisher = _names.party(rest[:2])
+            if rest[2] == _latest.COMPONENT:
+                sequence = await _latest.discover(app, f"{publisher}/{self._topic}", _UPSTREAM_LIFETIME_MS)
+                return _latest.announcement(prefix + publisher, sequence)
+            name = f"{publisher}/{self._topic}/{_names.sequence(rest[2])}"
             return await asyncio.to_thread(self.moderate, await _serving.fetch(app, name, _UPSTREAM_LIFETIME_MS))
 
-        await _serving.serve(app, f"{self._name}/{self._topic}", answer)
+        await _serving.serve(app, prefix, answer)

@@ -5,7 +5,7 @@ from ndn.appv2 import NDNApp
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
 from hashweave.ibas._record import now_ms
-from hashweave.ndn import _names, _packets, _serving
+from hashweave.ndn import _latest, _names, _packets, _serving
 from hashweave.ndn._signing import SIGNATURE_TYPE, checked_type
 
 
@@ -42,6 +42,9 @@ class Publisher:
         """Registers /PUBLISHER/TOPIC and returns. The app, which must be running, answers from then on."""
 
         async def answer(rest: list[str]) -> bytes | None:
-            return await asyncio.to_thread(self.packet, _names.sequence(rest[0]) if rest else None)
+            if rest[:1] != [_latest.COMPONENT]:
+                return await asyncio.to_thread(self.packet, _names.sequence(rest[0])) if rest else None
+            entry = await asyncio.to_thread(self._key.recall, self._prefix.encode())
+            return None if entry is None else _latest.announcement(self._prefix, entry.sequence)
 
         await _serving.serve(app, self._prefix, answer)

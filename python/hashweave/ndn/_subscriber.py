@@ -3,7 +3,7 @@ from ndn.encoding import ContentType
 
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
-from hashweave.ndn import _names, _packets, _serving
+from hashweave.ndn import _latest, _names, _packets, _serving
 from hashweave.ndn._packets import ModeratedMessage
 from hashweave.ndn._signing import SIGNATURE_TYPE, checked_type
 
@@ -55,9 +55,10 @@ class Subscriber:
 
         When nothing answers, it raises python-ndn's InterestTimeout or InterestNack.
         """
-        name = f"{self._moderator}/{self._topic}{_names.party(publisher)}"
-        if sequence is not None:
-            name += f"/{_names.sequence(str(_arguments.natural('sequence', sequence)))}"
+        prefix = f"{self._moderator}/{self._topic}{_names.party(publisher)}"
+        if sequence is None:
+            sequence = await _latest.discover(app, prefix, self._lifetime_ms)
+        name = f"{prefix}/{_names.sequence(str(_arguments.natural('sequence', sequence)))}"
         return self.verify(await _serving.fetch(app, name, self._lifetime_ms))
 
     async def poll(self, app: NDNApp, publisher: str) -> ModeratedMessage | None:
