@@ -72,15 +72,13 @@ class CarryChain {
     Word low = low_word(sum);
     Word high = high_word(sum);
 #ifdef __CUDA_ARCH__
+    // One statement would need an early-clobber operand, which CUDA 12.0 rejects.
     if (start()) {
-      asm volatile("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.cc.u32 %1, %2, %3, %1;"
-                   : "+&r"(low), "+r"(high)
-                   : "r"(a), "r"(b));
+      asm volatile("mad.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
     } else {
-      asm volatile("madc.lo.cc.u32 %0, %2, %3, %0; madc.hi.cc.u32 %1, %2, %3, %1;"
-                   : "+&r"(low), "+r"(high)
-                   : "r"(a), "r"(b));
+      asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
     }
+    asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
 #else
     low = add(low, low_word(std::uint64_t{a} * b));
     high = add(high, high_word(std::uint64_t{a} * b));
