@@ -2,18 +2,24 @@
 #include "hashweave/error.hpp"
 
 namespace hashweave::cuda {
+namespace {
 
-const Census& census() {
-  static const Census none{{}, "this build has no CUDA code: it was made without nvcc"};
-  return none;
-}
+constexpr const char* kReason = "this build has no CUDA code: it was made without nvcc";
 
-Backend& backend(int /*ordinal*/) { throw DeviceUnavailableError(census().reason); }
+}  // namespace
+
+Census census() { return {{}, {kReason}}; }
+
+int card_count() { return 0; }
+
+std::optional<std::string> open(int /*ordinal*/) { return kReason; }
+
+Backend& backend(int /*ordinal*/) { throw DeviceUnavailableError(kReason); }
 
 double seconds_on_card(int /*ordinal*/, const std::function<void()>& /*work*/) {
-  throw DeviceUnavailableError(census().reason);
+  throw DeviceUnavailableError(kReason);
 }
 
-std::vector<CardRate> measure_card(int /*ordinal*/) { throw DeviceUnavailableError(census().reason); }
+std::vector<CardRate> measure_card(int /*ordinal*/) { throw DeviceUnavailableError(kReason); }
 
 }  // namespace hashweave::cuda

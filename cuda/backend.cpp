@@ -263,38 +263,14 @@ class CudaBackend final : public Backend {
   ProductPlanner products_;
 };
 
-Census take_census() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) {
-    cudaGetLastError();
-    int driver = 0;
-    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) return {{}, "no NVIDIA driver is installed"};
-    return {{}, "the CUDA runtime says: " + explain(status)};
-  }
-  Census census{{}, "no GPU was found"};
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    const cudaDeviceProp& card = Card::get(ordinal).properties();
-    if (card.major >= 8) census.usable.push_back(ordinal);
-    census.reason = std::string(card.name) + " is older than sm_80, the oldest supported";
-  }
-  if (!census.usable.empty()) census.reason.clear();
-  return census;
-}
-
 }  // namespace
-
-const Census& census() {
-  static const Census taken = take_census();
-  return taken;
-}
 
 double seconds_on_card(int ordinal, const std::function<void()>& work) { return Card::get(ordinal).time(work); }
 
 Backend& backend(int ordinal) {
-  static std::mutex mutex;
-  static auto& backends = *new std::map<int, CudaBackend>;  // never destroyed: the runtime may be gone by then
+  static constinit BriefMutex mutex;
   const std::scoped_lock lock(mutex);
+  static auto& backends = *new std::map<int, CudaBackend>;  // never destroyed: the runtime may be gone by then
   return backends.try_emplace(ordinal, Card::get(ordinal)).first->second;
 }
 

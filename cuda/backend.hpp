@@ -8,14 +8,18 @@
 namespace hashweave::cuda {
 
 struct Census {
-  std::vector<int> usable;  // ordinals
-  std::string reason;       // why there are none
+  std::vector<int> usable;            // ordinals, as far as is known
+  std::vector<std::string> troubles;  // why each other card is left out, or why there is none
 };
 
-/// Starts CUDA at the first call.
-const Census& census();
+/// Starts CUDA at the first call. It opens a card only to settle a doubt about the first usable one.
+Census census();
+/// Of all the cards, usable or not.
+int card_count();
+/// Makes the card's context and loads the kernels there. Returns why it could not, and then tries again next time.
+std::optional<std::string> open(int ordinal);
 
-/// For an ordinal in census().usable.
+/// For a card that has been opened.
 Backend& backend(int ordinal);
 
 /// A rate that the card itself reaches, which bounds the kernels that lean on that unit.

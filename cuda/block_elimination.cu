@@ -211,6 +211,7 @@ std::size_t block_elimination_scratch_bytes(const Matrices& tableaus) {
 
 void eliminate_by_blocks(Lane& lane, const Natural& modulus, const Word* tables, const Matrices& tableaus,
                          std::int32_t* pivots) {
+  require_known_answer(lane, Family::kBlockElimination, modulus);
   with_prime_width(modulus, [&]<class Width>(Width) {
     if constexpr (Width::kWords <= words_for(kTensorModulusBits) + 1)
       BlockInversion<Width>(lane, modulus, tables, tableaus).run(tableaus, pivots);

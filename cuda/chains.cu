@@ -86,6 +86,7 @@ unsigned engine_words(const Law& law) {
 }
 
 std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Law& law) {
+  require_known_answer(lane, Family::kChains, &law);
   if (law.curve) return make_curve_engine(lane);
   return with_width(law.modulus, [&]<class Width>(Width) -> std::unique_ptr<ChainEngine> {
     return std::make_unique<Engine<Width>>(lane, law.modulus);

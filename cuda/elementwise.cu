@@ -45,6 +45,7 @@ __global__ void __launch_bounds__(kStagingThreads<Ring>)
 
 void elementwise(Lane& lane, Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
                  const Matrices& out) {
+  require_known_answer(lane, Family::kElementwise, modulus);
   with_width(modulus, [&]<class Width>(Width) {
     using Ring = typename Width::Dense;
     lane.launch(elementwise_kernel<Ring>, divide_up(out.count * kLanesOf<Ring>, kStagingThreads<Ring>),

@@ -163,6 +163,7 @@ std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& ta
 
 OwnedMatrices eliminate_without_division(Lane& lane, const Natural& modulus, const Matrices& tableaus,
                                          const std::int32_t* pivots_before, std::int32_t* pivots_after) {
+  require_known_answer(lane, Family::kElimination, modulus);
   const unsigned words = engine_words(modulus);
   const Extent extent{tableaus.count, 2, tableaus.rows * tableaus.columns + kExtras};
   const std::shared_ptr<Word> work = lane.allocate(extent.elements() * words);

@@ -186,6 +186,7 @@ __global__ void __launch_bounds__(kThreads, 1) encode_kernel(const __grid_consta
 }  // namespace
 
 void encode_product(Lane& lane, const Natural& modulus, const Product& product) {
+  require_known_answer(lane, Family::kEncoding);
   constexpr std::size_t kMaxStripTiles = 1 << 16;
   const Matrices& out = product.out;
   const std::size_t row_blocks = divide_up(out.rows, kBlockRows);

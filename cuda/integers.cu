@@ -24,10 +24,12 @@ __global__ void divide_kernel(View numbers, View divisors, View quotients, std::
 }  // namespace
 
 void multiply_integers(Lane& lane, const Matrices& a, const Matrices& b, const Matrices& out) {
+  require_known_answer(lane, Family::kIntegers);
   lane.launch(multiply_kernel, divide_up(out.count, kThreads), kThreads, 0, View(a), View(b), View(out), out.count);
 }
 
 void divide_integers(Lane& lane, const Matrices& numbers, const Matrices& divisors, const Matrices& quotients) {
+  require_known_answer(lane, Family::kIntegers);
   lane.launch(divide_kernel, divide_up(numbers.count, kThreads), kThreads, 0, View(numbers), View(divisors),
               View(quotients), numbers.count);
 }

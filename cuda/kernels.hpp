@@ -1,10 +1,16 @@
-// The kernel families. Each call queues its work on a lane, and takes views in device memory.
+// The kernel families. Each call queues its work on a lane, and takes views in device memory. The first
+// call for a card also checks the family against the reference.
 #pragma once
 
 #include "algebra/powers.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/known_answers.hpp"
 
 namespace hashweave::cuda {
+
+/// Throws DeviceError if the current card's driver cannot load the kernels.
+void load_kernels();
+/// Whether this build was compiled for that major architecture, so that the driver need not compile its PTX.
+bool has_machine_code_for(int major);
 
 struct Product {
   Matrices left, right, out;

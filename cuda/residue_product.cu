@@ -323,6 +323,7 @@ std::size_t residue_scratch_bytes(const Matrices& left) {
 }
 
 void residue_product(Lane& lane, const Natural& modulus, const Word* tables, const Product& product) {
+  require_known_answer(lane, Family::kResidueProduct);
   const Matrices& left = product.left;
   const auto* const constants = reinterpret_cast<const ResidueTables*>(tables);
   const std::size_t row_tiles = divide_up(left.rows, 16);

@@ -1,6 +1,5 @@
 #include "cuda/runtime.hpp"
 
-#include <map>
 #include <utility>
 
 #include "hashweave/error.hpp"
@@ -40,9 +39,17 @@ void copy_on_host(const Matrices& from, const Matrices& to) {
 }  // namespace
 
 std::string explain(cudaError_t status) {
-  const bool forked = status == cudaErrorInitializationError;
-  return std::string(cudaGetErrorString(status)) +
-         (forked ? " (CUDA does not survive fork: start processes with spawn)" : "");
+  const std::string text = cudaGetErrorString(status);
+  switch (status) {
+    case cudaErrorInitializationError:
+      return text + " (CUDA does not survive fork: start processes with spawn)";
+    case cudaErrorDevicesUnavailable:
+      return text + " (another process holds the card)";
+    case cudaErrorUnsupportedPtxVersion:
+      return text + " (the driver is too old for the kernels: update it)";
+    default:
+      return text;
+  }
 }
 
 void check(cudaError_t status, const char* doing) {
@@ -54,8 +61,11 @@ void check(cudaError_t status, const char* doing) {
 std::shared_ptr<Word> Lane::allocate(std::size_t words) {
   if (words == 0) return {};
   void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, words * sizeof(Word), card_.pool_, stream()), "allocating device memory");
-  return {static_cast<Word*>(memory), [this](Word* freed) { card_.defer(cudaFreeAsync(freed, stream())); }};
+  const std::size_t bytes = words * sizeof(Word);
+  check(card_.pool_ != nullptr ? cudaMallocFromPoolAsync(&memory, bytes, card_.pool_, stream())
+                               : cudaMalloc(&memory, bytes),
+        "allocating device memory");
+  return {static_cast<Word*>(memory), [this](Word* freed) { card_.free(freed, stream()); }};
 }
 
 Matrices Lane::temporary_like(const Matrices& view) {
@@ -161,6 +171,11 @@ void Lane::finish() {
   forget();
 }
 
+void Lane::wait() {
+  finish();
+  begin();
+}
+
 void Lane::forget() noexcept {
   outputs_.clear();
   arrivals_.clear();
@@ -174,9 +189,9 @@ Card::Card(int ordinal) : ordinal_(ordinal) {
 }
 
 Card& Card::get(int ordinal) {
-  static std::mutex mutex;
-  static auto& cards = *new std::map<int, Card*>;
+  static constinit BriefMutex mutex;
   const std::scoped_lock lock(mutex);
+  static auto& cards = *new std::map<int, Card*>;
   Card*& card = cards[ordinal];
   if (card == nullptr) card = new Card(ordinal);
   return *card;
@@ -203,19 +218,25 @@ void Card::defer(cudaError_t status) noexcept {
   deferred_ = status;
 }
 
-Selection::Selection(Card& card) : card_(card) {
-  check(cudaGetDevice(&previous_), "finding the current card");
-  check(cudaSetDevice(card.ordinal()), "selecting the card");
+void Card::free(Word* memory, cudaStream_t stream) noexcept {
+  std::optional<Selection> selected;  // a thread that has no context would get one on device 0
+  try {
+    selected.emplace(*this);
+  } catch (const DeviceError&) {
+    defer(cudaErrorDeviceUninitialized);
+  }
+  defer(pool_ != nullptr ? cudaFreeAsync(memory, stream) : cudaFree(memory));
 }
 
-Selection::~Selection() {
-  if (previous_ != card_.ordinal()) card_.defer(cudaSetDevice(previous_));
+Lane& Card::checking_lane() {
+  checking_lane_.begin();
+  return checking_lane_;
 }
 
 Job::Job(Card& card) : card_(card), lock_(card.mutex_), selection_(card) {
   check(card_.deferred_.exchange(cudaSuccess), "cleaning up after an earlier operation");
 
-  if (card_.pool_ == nullptr) {
+  if (card_.pool_ == nullptr && card_.properties_.memoryPoolsSupported != 0) {
     // A pool of our own, so that keeping freed memory does not change the default pool for other libraries.
     cudaMemPoolProps wanted{};
     wanted.allocType = cudaMemAllocationTypePinned;
@@ -230,6 +251,7 @@ Job::Job(Card& card) : card_(card), lock_(card.mutex_), selection_(card) {
 
 Job::~Job() {
   if (auto& watch = card_.stopwatch_) watch = Card::Stopwatch{watch->earlier_jobs + watch->this_job};
+  card_.checking_lane_.forget();
   for (Lane& lane : card_.lanes_) {
     lane.forget();
     std::erase_if(lane.pinned_, [](const Lane::Pinned& pinned) { return pinned.words > kPinnedWordsKept; });
@@ -257,6 +279,7 @@ std::size_t Job::free_bytes() const {
   std::uint64_t reserved = 0;
   std::uint64_t used = 0;
   check(cudaMemGetInfo(&unclaimed, &total), "asking for free memory");
+  if (card_.pool_ == nullptr) return unclaimed;
   check(cudaMemPoolGetAttribute(card_.pool_, cudaMemPoolAttrReservedMemCurrent, &reserved), "asking for free memory");
   check(cudaMemPoolGetAttribute(card_.pool_, cudaMemPoolAttrUsedMemCurrent, &used), "asking for free memory");
   return unclaimed + (reserved - std::min(used, reserved));

@@ -5,13 +5,15 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "algebra/matrices.hpp"
 #include "cuda/tuning.hpp"
-#include "system/turnstile.hpp"
+#include "system/locks.hpp"
+
+struct CUctx_st;
 
 namespace hashweave::cuda {
 
@@ -38,7 +40,11 @@ class Lane {
   /// Waits for the work so far, and lets the operation be interrupted.
   void pause() const;
 
-  /// Pooled device memory. Its last owner frees it in this lane's order, so any other lane must be done with it.
+  /// Waits for the work so far and delivers its results. Temporary copies and pinned memory are then gone.
+  void wait();
+
+  /// Device memory, pooled if the card can. Its last owner frees it in this lane's order, so any other lane must be
+  /// done with it.
   std::shared_ptr<Word> allocate(std::size_t words);
   /// Pinned host memory, which is the lane's again at finish().
   Word* pinned(std::size_t words);
@@ -72,6 +78,7 @@ class Lane {
   }
 
  private:
+  friend class Card;
   friend class Job;
   struct Pinned {
     std::shared_ptr<Word> memory;
@@ -111,15 +118,22 @@ class Card {
   /// For calls made by destructors: the next job throws their error.
   void defer(cudaError_t status) noexcept;
 
+  /// For known-answer checks, inside a Job. No operation uses this lane.
+  Lane& checking_lane();
+  [[nodiscard]] bool is_checking(const Lane& lane) const { return &lane == &checking_lane_; }
+  /// Whether each set of kernels that has been checked has passed.
+  std::map<std::array<unsigned, 4>, bool> checks;
+
  private:
   friend class Job;
   friend class Lane;
   explicit Card(int ordinal);
+  void free(Word* memory, cudaStream_t stream) noexcept;
 
   int ordinal_;
   cudaDeviceProp properties_{};
-  cudaMemPool_t pool_ = nullptr;
-  Turnstile mutex_;
+  cudaMemPool_t pool_ = nullptr;  // stays null on a card that has no pools
+  InterruptibleMutex mutex_;
   std::atomic<cudaError_t> deferred_ = cudaSuccess;
   struct Stopwatch {
     double earlier_jobs = 0, this_job = 0;
@@ -128,9 +142,10 @@ class Card {
   std::optional<Stopwatch> stopwatch_;
   // One lane uploads while the next computes and the third downloads.
   std::array<Lane, 3> lanes_{Lane(*this), Lane(*this), Lane(*this)};
+  Lane checking_lane_{*this};
 };
 
-/// Makes a card this thread's current one for a while.
+/// Makes a card this thread's current one for a while, and creates a context on no other.
 class Selection {
  public:
   explicit Selection(Card& card);
@@ -140,7 +155,8 @@ class Selection {
 
  private:
   Card& card_;
-  int previous_ = 0;
+  int previous_device_ = 0;
+  CUctx_st* previous_context_ = nullptr;
 };
 
 /// Holds a card for one operation, whose pieces take the lanes in turn. If it ends by an exception, queued work is
@@ -165,7 +181,7 @@ class Job {
 
  private:
   Card& card_;
-  std::scoped_lock<Turnstile> lock_;
+  std::scoped_lock<InterruptibleMutex> lock_;
   Selection selection_;
   std::size_t turn_ = 0;
 };

@@ -90,6 +90,7 @@ void launch(Lane& lane, const Natural& modulus, const Product& product) {
 }  // namespace
 
 void tiled_product(Lane& lane, const Natural& modulus, const Product& product) {
+  require_known_answer(lane, Family::kTiledProduct, modulus);
   with_width(modulus, [&]<class Width>(Width) { launch<Width>(lane, modulus, product); });
 }
 

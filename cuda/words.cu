@@ -70,21 +70,35 @@ __global__ void philox_kernel(const std::uint64_t* seeds, Word* out, std::size_t
 
 }  // namespace
 
+// All the kernels are compiled alike, so one stands for the rest.
+void load_kernels() {
+  cudaFuncAttributes unused{};
+  check(cudaFuncGetAttributes(&unused, move_kernel), "loading the kernels");
+}
+
+bool has_machine_code_for(int major) {
+  return std::ranges::any_of(std::array{__CUDA_ARCH_LIST__}, [&](int compiled) { return compiled / 100 == major; });
+}
+
 void move(Lane& lane, Direction direction, Word* first, const std::int64_t* offsets, const Matrices& dense) {
+  require_known_answer(lane, Family::kWords);
   lane.launch(move_kernel, divide_up(dense.elements() * dense.words, kThreads), kThreads, 0, direction, first, offsets,
               dense.data, dense.elements(), dense.words);
 }
 
 void copy(Lane& lane, const StridedCopy& copy) {
+  require_known_answer(lane, Family::kWords);
   lane.launch(strided_copy_kernel, divide_up(copy.runs * copy.words, kThreads), kThreads, 0, copy);
 }
 
 void survey(Lane& lane, const Matrices& numbers, const Word* bound, SurveyResult* result) {
+  require_known_answer(lane, Family::kWords);
   lane.launch(survey_kernel, divide_up(numbers.elements(), kThreads), kThreads, 0, View(numbers), numbers.elements(),
               bound, result);
 }
 
 void random_words(Lane& lane, const std::uint64_t* seeds, const Matrices& out) {
+  require_known_answer(lane, Family::kWords);
   const std::size_t rows = out.count * out.rows;
   lane.launch(philox_kernel, divide_up(rows * divide_up(out.columns, 4), kThreads), kThreads, 0, seeds, out.data, rows,
               out.columns);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <set>
 
 #include "algebra/backend.hpp"
 #include "hashweave/error.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -35,15 +35,17 @@ class Array::Storage {
 
   void await_caller() {
     if (!shared_) return;
-    const std::scoped_lock lock(mutex_);
-    for (const std::optional<Stream>& stream : streams_) backend_.wait_for(stream);
+    std::unique_lock lock(mutex_);
+    const std::set streams = streams_;
+    lock.unlock();
+    for (const std::optional<Stream>& stream : streams) backend_.wait_for(stream);
   }
 
  private:
   Backend& backend_;
   std::shared_ptr<const void> memory_;
   std::atomic<bool> shared_ = false;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::set<std::optional<Stream>> streams_;
 };
 

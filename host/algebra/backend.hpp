@@ -33,7 +33,7 @@ struct TableWork {
 class PowerTable {
  public:
   virtual ~PowerTable() = default;
-  /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k].
+  /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k]. Rows may be shorter than the list of bases.
   virtual void evaluate(const Matrices& exponents, const Matrices& out) const = 0;
   /// Whether a new table, built for `work`, would be a faster one.
   [[nodiscard]] virtual bool outgrown_by(const TableWork& work) const = 0;

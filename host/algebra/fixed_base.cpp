@@ -9,7 +9,7 @@
 #include "algebra/size_classes.hpp"
 #include "hashweave/arithmetic.hpp"
 #include "hashweave/error.hpp"
-#include "system/turnstile.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -23,13 +23,19 @@ struct FixedBase::State {
     std::vector<std::shared_ptr<GrowingTable>> each;
   };
 
+  struct Prepared {
+    std::vector<Array> columns;  // the bases to the power 2^(32 i)
+    Tables tables;
+  };
+
   // The tables serve exponents down to half their width. They widen by half at least, so creeping lengths rebuild
   // little.
-  Tables tables_for(unsigned needed) {
-    const std::scoped_lock lock(mutex);
+  Tables tables_for(Prepared& so_far, unsigned needed) const {
+    auto& [columns, tables] = so_far;
     if (needed <= tables.words && tables.words <= 2 * needed) return tables;
     const unsigned words = needed > tables.words ? std::max(needed, tables.words + tables.words / 2) : needed;
     const std::size_t count = bases.size();
+    if (columns.empty()) columns.push_back(bases.reshape({count, 1}));
     while (columns.size() < words) columns.push_back(pow(columns.back(), std::uint64_t{1} << kWordBits));
     const OwnedMatrices shifted = ArrayAccess::on_host(concatenate(std::span(columns).first(words), 1));
     const Natural& modulus = bases.ring().modulus();
@@ -60,7 +66,7 @@ struct FixedBase::State {
     if (result.size() == 0) return result;
 
     Backend& backend = bases.device().backend();
-    const Tables chosen = tables_for(exponents.words);
+    const Tables chosen = prepared.with([&](Prepared& so_far) { return tables_for(so_far, exponents.words); });
     OwnedMatrices widened;
     if (chosen.words > exponents.words) {
       const OwnedMatrices narrow = OwnedMatrices::on_host(exponents, exponents.words * kWordBits);
@@ -113,9 +119,7 @@ struct FixedBase::State {
 
   Array bases;
   FixedBaseOptions options;
-  Turnstile mutex;
-  std::vector<Array> columns{bases.reshape({bases.size(), 1})};  // the bases to the power 2^(32 i)
-  Tables tables;
+  Cache<Prepared> prepared;
 };
 
 FixedBase::FixedBase(const Array& bases, const FixedBaseOptions& options) {

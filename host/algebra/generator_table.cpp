@@ -3,7 +3,8 @@
 #include "algebra/membership.hpp"
 #include "algebra/packing.hpp"
 #include "hashweave/error.hpp"
-#include "system/turnstile.hpp"
+#include "hashweave/hash.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -31,20 +32,28 @@ std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::si
     std::weak_ptr<GrowingTable> table;
   };
   struct Registry {
-    Turnstile mutex;
     std::vector<Entry> in_use;
     std::shared_ptr<GrowingTable> latest;
   };
-  static Registry& registry = *new Registry;  // never destroyed: a table's device may be gone by then
-  const std::scoped_lock lock(registry.mutex);
-  std::erase_if(registry.in_use, [](const Entry& entry) { return entry.table.expired(); });
-  for (const Entry& entry : registry.in_use) {
-    const std::shared_ptr<GrowingTable> table = entry.table.lock();
-    if (table && entry.group == group && entry.symbols == symbols) return registry.latest = table;
-  }
-  registry.latest = generator_table(group, group.generators(symbols, device), std::nullopt);
-  registry.in_use.push_back({group, symbols, registry.latest});
-  return registry.latest;
+  Cache<Registry>& registry = []() -> auto& {
+    const ForkFence fence;
+    static auto& instance = *new Cache<Registry>;  // never destroyed: a table's device may be gone by then
+    return instance;
+  }();
+  // Small files have blocks of every length up to the default, and share tables rather than each deriving its own.
+  const bool shares = symbols > GrowingTable::kMaxBasesByWords && symbols < kDefaultSymbols;
+  return registry.with([&](Registry& tables) {
+    std::erase_if(tables.in_use, [](const Entry& entry) { return entry.table.expired(); });
+    for (const Entry& entry : tables.in_use) {
+      const std::shared_ptr<GrowingTable> table = entry.table.lock();
+      const bool serves = entry.symbols >= symbols && entry.symbols <= (shares ? kDefaultSymbols : symbols);
+      if (table && serves && entry.group == group) return tables.latest = table;
+    }
+    const std::size_t length = shares ? std::bit_ceil(symbols) : symbols;
+    tables.latest = generator_table(group, group.generators(length, device), std::nullopt);
+    tables.in_use.push_back({group, length, tables.latest});
+    return tables.latest;
+  });
 }
 
 }  // namespace hashweave

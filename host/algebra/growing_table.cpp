@@ -7,9 +7,6 @@
 namespace hashweave {
 namespace {
 
-// With so few bases, most of the work is the squaring for each bit of the exponents. Taking each word as the exponent
-// of a further base leaves 31 squarings, and repays making those bases after a few rows for each.
-constexpr std::size_t kMaxBasesByWords = 48;
 constexpr unsigned kMaxBitsByWords = 4096;  // the narrowest table then fits the bytes below
 constexpr std::size_t kRowsToRepayABase = 4;
 constexpr std::size_t kMinBytesByWords = std::size_t{16} << 20;
@@ -28,9 +25,7 @@ OwnedMatrices GrowingTable::word_bases(Backend& backend) const {
   return all;
 }
 
-GrowingTable::Use GrowingTable::use_for(Backend& backend, const Matrices& exponents, std::size_t expected_rows) {
-  const std::scoped_lock lock(mutex_);
-  Use& use = uses_[&backend];
+void GrowingTable::prepare(Use& use, Backend& backend, const Matrices& exponents, std::size_t expected_rows) const {
   use.rows_so_far += exponents.rows;
   use.bits_so_far += exponents.rows * exponents.bits;
   use.work.rows = std::max({use.work.rows, divide_up(use.bits_so_far, exponent_bits_), expected_rows});
@@ -48,16 +43,18 @@ GrowingTable::Use GrowingTable::use_for(Backend& backend, const Matrices& expone
     use.work.max_bytes = max_bytes();
     use.table = backend.tabulate(law_, use.by_words ? word_bases(backend) : bases_, use.work);
   }
-  return use;
 }
 
 void GrowingTable::evaluate(Backend& backend, const Matrices& exponents, const Matrices& out,
                             std::size_t expected_rows) {
-  const Use use = use_for(backend, exponents, expected_rows);
+  const Use use = uses_.with([&](auto& uses) {
+    prepare(uses[&backend], backend, exponents, expected_rows);
+    return uses[&backend];
+  });
   if (use.table && !use.by_words) return use.table->evaluate(exponents, out);
   const unsigned words = words_for(exponent_bits_);
   const bool fits = exponents.words == words || (exponents.place == Place::kHost && exponents.bits <= exponent_bits_);
-  if (!use.table || !fits) return backend.multi_power(law_, bases_, exponents, out);
+  if (!use.table || !fits) return backend.multi_power(law_, bases_.column_range(0, exponents.columns), exponents, out);
   OwnedMatrices split =
       exponents.words == words ? OwnedMatrices{exponents, nullptr} : resized(exponents, exponent_bits_);
   split.columns *= words;

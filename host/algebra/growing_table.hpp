@@ -1,22 +1,25 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "algebra/backend.hpp"
-#include "system/turnstile.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
 /// Products of powers of fixed bases. Each backend gets a table at first use, and a wider one as work adds up.
 class GrowingTable {
  public:
+  /// With so few bases, most of the work is the squaring for each bit of the exponents. Taking each word as the
+  /// exponent of a further base leaves 31 squarings, and repays making those bases after a few rows for each.
+  static constexpr std::size_t kMaxBasesByWords = 48;
+
   /// `bases` is one row in host memory. `table_bytes` is as in HashOptions.
   GrowingTable(Law law, OwnedMatrices bases, unsigned exponent_bits, std::optional<std::size_t> table_bytes)
       : law_(std::move(law)), bases_(std::move(bases)), exponent_bits_(exponent_bits), table_bytes_(table_bytes) {}
 
-  /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k]. The table is sized for `expected_rows` over
-  /// its life, or for all rows so far if those are more.
+  /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k]. Rows may be shorter than the list of bases.
+  /// The table is sized for `expected_rows` over its life, or for all rows so far if those are more.
   void evaluate(Backend& backend, const Matrices& exponents, const Matrices& out, std::size_t expected_rows = 0);
 
  private:
@@ -28,7 +31,7 @@ class GrowingTable {
     std::shared_ptr<const PowerTable> table;
   };
 
-  Use use_for(Backend& backend, const Matrices& exponents, std::size_t expected_rows);
+  void prepare(Use& use, Backend& backend, const Matrices& exponents, std::size_t expected_rows) const;
   /// Each base to the power 2^(32 i), for each word i of an exponent.
   [[nodiscard]] OwnedMatrices word_bases(Backend& backend) const;
 
@@ -36,8 +39,7 @@ class GrowingTable {
   OwnedMatrices bases_;
   unsigned exponent_bits_;
   std::optional<std::size_t> table_bytes_;
-  Turnstile mutex_;
-  std::map<Backend*, Use> uses_;
+  Cache<std::map<Backend*, Use>> uses_;
 };
 
 }  // namespace hashweave

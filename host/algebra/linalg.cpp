@@ -186,6 +186,10 @@ Array solve(const Array& a, const Array& b) {
   }
   const Shape stack = broadcast_shapes(stack_shape(a), stack_shape(sides));
   const std::size_t unknowns = a.shape().back();
+  if (const std::size_t rows = extent_of(a).rows; rows < unknowns && element_count(stack) > 0) {
+    throw SingularMatrixError("there are too few rows to solve: " + std::to_string(rows) + " for " +
+                              std::to_string(unknowns) + " unknowns");
+  }
   const Eliminated result(concatenate(std::array{spread_over(stack, a), spread_over(stack, sides)}, stack.size() + 1));
   std::vector<std::uint64_t> sources;  // where each row of the solutions starts
   bool in_order = true;

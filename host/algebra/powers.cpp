@@ -142,7 +142,7 @@ void SubsetTable::evaluate(ChainEngine& engine, const Matrices& exponents, const
   const std::size_t words = entry_words_;
   const std::size_t rows = exponents.count * exponents.rows;
   const unsigned bits = exponents.bits;
-  const auto groups = static_cast<unsigned>(layout_.groups());
+  const auto groups = static_cast<unsigned>(divide_up(exponents.columns, layout_.window));
   // Few rows cannot fill a device. Slicing the groups and joining the slices by a tree costs no more products.
   const auto wanted_slices = std::clamp<std::size_t>(engine.width() / (rows * bits), 1, divide_up(groups, 2));
   const unsigned slice_groups = divide_up(groups, wanted_slices);
@@ -155,8 +155,8 @@ void SubsetTable::evaluate(ChainEngine& engine, const Matrices& exponents, const
       entries_.get(),
       entry_words_,
       layout_.window,
-      groups,
-      static_cast<unsigned>(layout_.bases),
+      static_cast<unsigned>(layout_.groups()),
+      static_cast<unsigned>(exponents.columns),
       bits,
       slices,
       rows_of(exponents),

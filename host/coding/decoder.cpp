@@ -29,7 +29,7 @@ struct Decoder::Solving : State {
   Solving& operator=(const Solving&) = delete;
   ~Solving() override {
     try {
-      if (getpid() == creator) close();
+      if (origin.is_this_process()) close();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what could not be saved is fetched again
     }
   }
@@ -133,6 +133,7 @@ struct Decoder::Solving : State {
   // The files are let go even if saving fails. What a manifest that contradicts itself has led to is not kept.
   void close() {
     if (std::exchange(is_closed, true)) return;
+    if (!origin.is_this_process()) journal.clear();  // it is the parent's to save or to remove
     const bool resumable = !journal.empty() && !complete && !contradicted;
     const bool has_packets = resumable && !packet_store.generations().empty();
     std::exception_ptr failure;
@@ -145,7 +146,7 @@ struct Decoder::Solving : State {
     echelon_store.close();
     in_memory.clear();
     written.reset();
-    if (owns_journal && !complete && !has_packets) std::filesystem::remove(journal);
+    if (owns_journal && !journal.empty() && !complete && !has_packets) std::filesystem::remove(journal);
     if (output && !journal.empty() && contradicted) output->discard_for_good();
     output.reset();
     if (failure) std::rethrow_exception(failure);
@@ -154,7 +155,7 @@ struct Decoder::Solving : State {
   std::optional<Output> output;
   std::optional<Source> written;
   std::filesystem::path journal;
-  pid_t creator = getpid();
+  Origin origin;
   std::map<std::size_t, Bytes> in_memory;
   std::vector<bool> finished;
   BlockSender sender;

@@ -1,7 +1,5 @@
-#include <mutex>
-
 #include "coding/block_sender.hpp"
-#include "system/turnstile.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -50,7 +48,7 @@ struct Encoder::State {
   Manifest manifest;
   const Layout& layout = manifest.state().layout;
   Source source;
-  Turnstile mutex;
+  InterruptibleMutex mutex;
   Mixer mixer;
   BlockSender sender;
   std::vector<std::uint32_t> blocks_sent;
@@ -63,6 +61,16 @@ Encoder::Encoder(const Manifest& manifest, const Source& source, const CodingOpt
         "this copy of the manifest is for receivers: it lacks the blocks' signatures, which an encoder needs");
   if (const std::uint64_t size = source.size().value_or(manifest.size()); size != manifest.size()) {
     state_->refuse_source("it has " + std::to_string(size) + " bytes, not " + std::to_string(manifest.size()));
+  }
+}
+
+void Encoder::validate(Generations generations) {
+  state_->layout.check_generations(generations.begin, generations.end);
+  const std::scoped_lock lock(state_->mutex);
+  Packets none;
+  for (std::size_t generation = generations.begin; generation < generations.end; ++generation) {
+    check_interrupt();
+    state_->sender.send(none, generation, 1, {.first_block = 0, .blocks = 0, .mixtures = 0});
   }
 }
 

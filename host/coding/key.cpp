@@ -2,7 +2,7 @@
 
 #include "coding/setting.hpp"
 #include "hashweave/error.hpp"
-#include "system/descriptor.hpp"
+#include "system/paths.hpp"
 
 namespace hashweave {
 
@@ -42,6 +42,7 @@ void Key::save(const std::filesystem::path& path) const {
     for (ByteView rest = bytes; !rest.empty();)
       rest = rest.subspan(checked_call(path, [&] { return write(file.number(), rest.data(), rest.size()); }));
     checked_call(path, [&] { return fsync(file.number()); });
+    sync_name(path, file);
   } catch (...) {
     unlink(path.c_str());
     throw;

@@ -93,9 +93,14 @@ Manifest Manifest::join(std::span<const Manifest> pieces) {
     if (whole.generator_mode != GeneratorMode::kSeeded) throw InputError("only manifests of kfm can be joined");
     for (const Manifest& piece : pieces.subspan(1)) {
       const ManifestRecord& next = piece.state().record;
-      if (next.scheme != whole.scheme || piece.group() != first.setting.group ||
-          piece.blocks() != whole.layout.blocks || piece.symbols() != whole.layout.symbols)
+      if (next.scheme != whole.scheme || piece.group() != first.setting.group || piece.blocks() != whole.layout.blocks)
         throw InputError("the manifests to join differ in their scheme, group or shape");
+      // Padding adds nothing to a hash, so a piece that fits one block of either length has the same hash in both.
+      if (piece.symbols() != whole.layout.symbols &&
+          piece.size() > std::min(next.layout.block_bytes(), whole.layout.block_bytes())) {
+        throw InputError("the manifests to join differ in their shape: publish every piece with symbols=" +
+                         std::to_string(whole.layout.symbols) + ", since the default is lower for a small one");
+      }
       if (whole.layout.size % whole.layout.generation_bytes() != 0)
         throw InputError("each piece but the last must be a whole number of generations");
       whole.layout.size += next.layout.size;
@@ -129,7 +134,10 @@ Manifest Manifest::sign(const Key& key) const {
 }
 
 Manifest Manifest::for_receivers() const {
-  return changed_copy(*state_, [](ManifestRecord& record) { record.block_signatures = {}; });
+  return changed_copy(*state_, [](ManifestRecord& record) {
+    record.block_signatures = {};
+    record.signatures_checksum.reset();
+  });
 }
 
 std::optional<SigningKey> Manifest::signer() const {
@@ -138,6 +146,9 @@ std::optional<SigningKey> Manifest::signer() const {
 }
 
 void Manifest::validate(Device device) const {
+  const ManifestRecord& record = state_->record;
+  if (record.signatures_checksum && record.signatures_checksum != crypto::sha256(record.block_signatures))
+    throw ManifestError("the manifest's signatures of the blocks are damaged: they do not match their checksum");
   std::vector<std::size_t> all(generations());
   std::iota(all.begin(), all.end(), 0);
   state_->verifier->validate(device, all);

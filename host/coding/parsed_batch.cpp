@@ -66,9 +66,19 @@ void ParsedBatch::check_rows(const std::function<bool(std::size_t)>& fill) {
   }
 }
 
+// Symbols that are padding in every block are zero in every combination, which takes no generator to check.
 void ParsedBatch::verify(Device device, std::span<const std::size_t> rows) const {
+  const Matrices& payloads = numbers_.payloads;
+  std::vector<std::size_t> padded;
+  for (const std::size_t row : rows) {
+    if (is_zero(payloads.row(0, row).subspan(manifest_.layout.used_symbols() * payloads.words))) {
+      padded.push_back(row);
+    } else {
+      verdict(row) = Verdict::kPolluted;
+    }
+  }
   for (const std::size_t row :
-       find_invalid(*manifest_.verifier, device, manifest_.ring, numbers_, generations_, rows)) {
+       find_invalid(*manifest_.verifier, device, manifest_.ring, numbers_, generations_, padded)) {
     verdict(row) = Verdict::kPolluted;
   }
 }

@@ -11,6 +11,17 @@ namespace {
 constexpr std::size_t kFirstStepBlocks = 8;
 constexpr std::chrono::milliseconds kLongEnoughStep{200};
 
+// Padding is under one block, so it can add a twentieth only to a file of fewer blocks than this.
+constexpr std::size_t kSmallFileBlocks = 20;
+
+// A small file keeps its count of blocks, and they become just long enough to hold it.
+void shorten_blocks(const Source& source, Layout& layout) {
+  layout.size = source.size_by_reading_ahead(kSmallFileBlocks * layout.block_bytes()).value_or(0);
+  const std::uint64_t padding = layout.total_blocks() * layout.block_bytes() - layout.size;
+  if (padding * kSmallFileBlocks > layout.size)
+    layout.symbols = divide_up(layout.size, layout.total_blocks() * layout.symbol_bytes);
+}
+
 Key key_for(const Scheme& scheme, const PublishOptions& options) {
   if (!options.key) return Key::generate(scheme.name, {options.modulus_bits, options.allow_weak});
   const Key& key = *options.key;
@@ -25,7 +36,7 @@ Key key_for(const Scheme& scheme, const PublishOptions& options) {
 }
 
 void add_all_blocks(const Source& source, const PublishOptions& options, Publisher& publisher, ManifestRecord& record) {
-  Layout& layout = record.layout;
+  Layout layout = record.layout;
   layout.size = 0;
   std::size_t step = kFirstStepBlocks;
   for (bool more = true; more;) {
@@ -45,6 +56,10 @@ void add_all_blocks(const Source& source, const PublishOptions& options, Publish
     layout.size += read.bytes;
     layout.check_limits();
   }
+  // A size of zero says nothing: pipes have it, and so do the files in /proc.
+  if (source.has_changed() || (record.layout.size != 0 && record.layout.size != layout.size))
+    throw InputError(source.name() + " has changed while it was being read");
+  record.layout = layout;
 }
 
 }  // namespace
@@ -55,6 +70,7 @@ Manifest publish(const Source& source, const PublishOptions& options) {
   ManifestRecord record;
   record.layout.size = source.size().value_or(0);
   const Setting setting = choose_setting(*scheme, options, record);
+  if (!options.symbols) shorten_blocks(source, record.layout);
   const Key key = key_for(*scheme, options);
   if (scheme->algebra == Algebra::kRsa) record.modulus = key.record().factors.modulus();
 
@@ -63,6 +79,7 @@ Manifest publish(const Source& source, const PublishOptions& options) {
   publisher->finish();
   record.id = compute_id(record);
   publisher->sign();
+  if (!record.block_signatures.empty()) record.signatures_checksum = crypto::sha256(record.block_signatures);
   if (record.public_key.size() + record.public_values.size() + record.block_signatures.size() >
       max_manifest_bytes(record.layout) / 2)
     throw InputError("the scheme " + scheme->name +

@@ -7,7 +7,7 @@
 #include "coding/mixer.hpp"
 #include "coding/parsed_batch.hpp"
 #include "coding/spill_store.hpp"
-#include "system/turnstile.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -58,7 +58,7 @@ struct Receiver::State {
   Natural prime = ring.draw_prime();
   Device device;
   Mixer mixer;
-  Turnstile mutex;
+  InterruptibleMutex mutex;
   std::size_t memory_bytes;
   SpillStore packet_store;   // as many verified rows as the rank, and then those that wait
   SpillStore echelon_store;  // the tableau, and then the pivots

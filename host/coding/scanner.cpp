@@ -55,6 +55,14 @@ Packets PacketScanner::feed(ByteView piece) {
   return packets;
 }
 
+Packets PacketScanner::flush() {
+  Packets packets;
+  const std::optional<PacketHeader> header = PacketHeader::read(pending_);
+  if (header && header->packet_bytes() <= pending_.size() && !std::exchange(flushed_, true))
+    packets.push_back(ByteView(pending_).first(header->packet_bytes()));
+  return packets;
+}
+
 Packets PacketScanner::finish() {
   Packets packets;
   scan(std::exchange(pending_, {}), true, packets);
@@ -70,7 +78,7 @@ std::size_t PacketScanner::scan(ByteView bytes, bool at_end, Packets& packets) {
   const auto undecided = [&](std::size_t at) { return !at_end && bytes.size() - at < sizeof(PacketHeader); };
   const auto is_ours = [&](const std::optional<PacketHeader>& header) { return header && codec.owns(*header); };
 
-  const std::size_t found_before = packets.bytes().size();
+  std::size_t found_bytes = 0;
   std::size_t at = 0;
   while ((at = find_magic(bytes, at, bytes.size())) < bytes.size() && !undecided(at)) {
     const std::optional<PacketHeader> header = PacketHeader::read(bytes.subspan(at));
@@ -96,10 +104,11 @@ std::size_t PacketScanner::scan(ByteView bytes, bool at_end, Packets& packets) {
       inner = find_magic(bytes, inner + 1, end);
     }
     if (inner < end && undecided(inner)) break;
-    if (inner == end) packets.push_back(bytes.subspan(at, end - at));
+    if (inner == end) found_bytes += end - at;
+    if (!std::exchange(flushed_, false) && inner == end) packets.push_back(bytes.subspan(at, end - at));
     at = inner;
   }
-  skipped_bytes_ += at - (packets.bytes().size() - found_before);
+  skipped_bytes_ += at - found_bytes;
   return at;
 }
 

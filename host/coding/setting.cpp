@@ -75,7 +75,7 @@ Setting choose_setting(const Scheme& scheme, const PublishOptions& options, Mani
   }
   Layout& layout = record.layout;
   layout.blocks = options.blocks;
-  layout.symbols = options.symbols;
+  layout.symbols = options.symbols.value_or(kDefaultSymbols);
   if (scheme.algebra == Algebra::kRsa) {
     const unsigned depth = options.depth.value_or(kDefaultDepth);
     record.group = kRsaGroup;

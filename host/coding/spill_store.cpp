@@ -1,6 +1,7 @@
 #include "coding/spill_store.hpp"
 
 #include <ranges>
+#include <utility>
 
 namespace hashweave {
 
@@ -43,6 +44,8 @@ OwnedMatrices SpillStore::read(std::size_t generation, std::size_t first, std::s
 
 void SpillStore::replace(std::size_t generation, std::size_t kept, std::span<const std::span<const Word>> pieces) {
   List& list = lists_[generation];
+  in_memory_.emplace(++clock_, generation);
+  in_memory_.erase(std::exchange(list.changed_at, clock_));
   const std::size_t in_file = std::min(list.in_file, kept);
   std::size_t wanted = kept - in_file;
   for (const std::span<const Word> piece : pieces) wanted += piece.size();
@@ -53,7 +56,6 @@ void SpillStore::replace(std::size_t generation, std::size_t kept, std::span<con
   list.in_file = in_file;
   list.rest.resize(kept - in_file);
   for (const std::span<const Word> piece : pieces) list.rest.insert(list.rest.end(), piece.begin(), piece.end());
-  list.changed_at = ++clock_;
 }
 
 void SpillStore::erase(std::size_t generation) {
@@ -64,6 +66,7 @@ void SpillStore::erase(std::size_t generation) {
     file_.forget(offset_of(*slot), offset_of(1));
   }
   words_in_memory_ -= found->second.rest.capacity();
+  in_memory_.erase(found->second.changed_at);
   lists_.erase(found);
 }
 
@@ -79,23 +82,19 @@ void SpillStore::write_out(std::size_t generation, List& list) {
   list.in_file = header.words;
   words_in_memory_ -= list.rest.capacity();
   list.rest = std::vector<Word>();
+  in_memory_.erase(list.changed_at);
 }
 
-// It goes down to half, so that the search for the oldest is seldom made.
 void SpillStore::spill(std::size_t memory_bytes) {
-  if (words_in_memory_ * sizeof(Word) <= memory_bytes) return;
-  std::map<std::uint64_t, std::size_t> by_age;
-  for (const auto& [generation, list] : lists_) {
-    if (list.rest.capacity() > 0) by_age.emplace(list.changed_at, generation);
-  }
-  for (const auto& [age, generation] : by_age) {
-    if (words_in_memory_ * sizeof(Word) <= memory_bytes / 2) return;
+  while (words_in_memory_ * sizeof(Word) > memory_bytes) {
+    const std::size_t generation = in_memory_.begin()->second;
     write_out(generation, lists_.at(generation));
   }
 }
 
 void SpillStore::close() {
   lists_.clear();
+  in_memory_.clear();
   words_in_memory_ = 0;
   file_.close();
 }

@@ -37,7 +37,7 @@ class SpillStore {
     std::optional<std::size_t> slot;
     std::size_t in_file = 0;
     std::vector<Word> rest;
-    std::uint64_t changed_at = 0;
+    std::uint64_t changed_at = 0;  // its key in `in_memory_`, if it is there
   };
   struct SlotHeader {
     std::uint64_t generation, words;
@@ -52,6 +52,7 @@ class SpillStore {
   std::filesystem::path directory_;
   ScratchFile file_;
   std::map<std::size_t, List> lists_;
+  std::map<std::uint64_t, std::size_t> in_memory_;  // the generations that have a rest, the longest unchanged first
   std::vector<std::size_t> free_slots_;
   std::size_t slots_ = 0;
   std::size_t words_in_memory_ = 0;

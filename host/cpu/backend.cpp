@@ -7,6 +7,7 @@
 #include "cpu/operations.hpp"
 #include "hashweave/device.hpp"
 #include "hashweave/error.hpp"
+#include "system/fork.hpp"
 #include "system/threads.hpp"
 
 namespace hashweave::cpu {
@@ -175,6 +176,7 @@ std::vector<const Kernels*> supported_kernels() {
 std::unique_ptr<Backend> make_backend(const Kernels& kernels) { return std::make_unique<CpuBackend>(kernels); }
 
 Backend& backend() {
+  const ForkFence fence;
   static CpuBackend instance(chosen_kernels());
   return instance;
 }

@@ -1,9 +1,8 @@
 #include "cpu/residue_basis.hpp"
 
-#include <mutex>
-
 #include "algebra/matrices.hpp"
 #include "cpu/support.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave::cpu {
 namespace {
@@ -56,9 +55,9 @@ unsigned residue_primes(unsigned modulus_bits, unsigned limb_bits) {
 }
 
 std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned limb_bits, unsigned limbs) {
-  static std::mutex mutex;
-  static std::shared_ptr<const Tables> latest;
+  static constinit BriefMutex mutex;
   const std::scoped_lock lock(mutex);
+  static std::shared_ptr<const Tables> latest;
   if (!latest || latest->modulus != modulus || latest->limb_bits != limb_bits)
     latest = std::make_shared<Tables>(modulus, limb_bits, limbs);
   return {latest, &latest->basis};

@@ -23,7 +23,7 @@ inline std::string altered_as_text(const std::string& kind) {
 }
 
 inline std::string unknown_version(const std::string& kind, unsigned version, unsigned known) {
-  return "the " + kind + " has format version " + std::to_string(version) + ", and this release reads version " +
+  return "the " + kind + " has format version " + std::to_string(version) + ", and this release reads up to version " +
          std::to_string(known) + ": upgrade hashweave";
 }
 
@@ -90,11 +90,13 @@ struct FieldReader {
     const ByteView view = raw(take<Length>());
     return {view.begin(), view.end()};
   }
-  void start(const Magic& magic, std::uint16_t known_version) {
+  /// Returns the file's version, which is from 1 to the latest.
+  std::uint16_t start(const Magic& magic, std::uint16_t latest_version) {
     if (const std::string mismatch = magic_mismatch(rest, magic, kind); !mismatch.empty()) throw Error(mismatch);
     raw(magic.size());
-    if (const auto version = take<std::uint16_t>(); version != known_version)
-      throw Error(unknown_version(kind, version, known_version));
+    const auto version = take<std::uint16_t>();
+    if (version < 1 || version > latest_version) throw Error(unknown_version(kind, version, latest_version));
+    return version;
   }
 };
 

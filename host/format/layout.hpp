@@ -20,6 +20,10 @@ struct Layout {
   [[nodiscard]] std::size_t generation_bytes() const { return blocks * block_bytes(); }
   [[nodiscard]] std::size_t generations() const { return divide_up(size, generation_bytes()); }
   [[nodiscard]] std::size_t total_blocks() const { return divide_up(size, block_bytes()); }
+  /// The rest are padding in every block, as in a file shorter than one. All count as used while the size is unknown.
+  [[nodiscard]] std::size_t used_symbols() const {
+    return size == 0 ? symbols : std::min<std::uint64_t>(symbols, divide_up(size, symbol_bytes));
+  }
   [[nodiscard]] std::uint64_t offset_of(std::size_t generation) const { return generation * generation_bytes(); }
   [[nodiscard]] std::size_t bytes_in(std::size_t generation) const {
     return std::min<std::uint64_t>(generation_bytes(), size - offset_of(generation));

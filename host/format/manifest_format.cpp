@@ -5,16 +5,19 @@
 namespace hashweave {
 namespace {
 
-constexpr std::uint16_t kVersion = 1;
+// The second version adds the checksum of the blocks' signatures. The id is always that of the first, so that a copy
+// for receivers, which has neither, keeps it.
+constexpr std::uint16_t kFirstVersion = 1;
+constexpr std::uint16_t kVersionWithChecksum = 2;
 constexpr const char* kKind = "manifest";
 
 using Writer = FieldWriter<>;
 using Reader = FieldReader<ManifestError>;
 
-Writer write_identified_part(const ManifestRecord& record) {
+Writer write_identified_part(const ManifestRecord& record, std::uint16_t version = kFirstVersion) {
   Writer out;
   out.raw(kManifestMagic);
-  out.number<std::uint16_t>(kVersion);
+  out.number<std::uint16_t>(version);
   out.field<std::uint8_t>(record.scheme);
   out.field<std::uint8_t>(record.group);
   out.field<std::uint16_t>(record.modulus.bytes());
@@ -33,7 +36,6 @@ Writer write_identified_part(const ManifestRecord& record) {
 }
 
 void read_parameters(Reader& in, ManifestRecord& record) {
-  in.start(kManifestMagic, kVersion);
   record.scheme = in.field<std::uint8_t, std::string>();
   record.group = in.field<std::uint8_t, std::string>();
   record.modulus = Natural::from_bytes(in.field<std::uint16_t>());
@@ -61,9 +63,10 @@ void read_identified_part(Reader& in, ManifestRecord& record) {
 Digest compute_id(const ManifestRecord& record) { return crypto::sha256(write_identified_part(record).bytes); }
 
 Bytes write_manifest(const ManifestRecord& record) {
-  Writer out = write_identified_part(record);
+  Writer out = write_identified_part(record, record.signatures_checksum ? kVersionWithChecksum : kFirstVersion);
   out.raw(record.id);
   out.field<std::uint64_t>(record.block_signatures);
+  if (record.signatures_checksum) out.raw(*record.signatures_checksum);
   out.number<std::uint8_t>(record.signature ? 1 : 0);
   if (record.signature) {
     out.raw(record.signature->signer);
@@ -80,6 +83,7 @@ std::uint64_t max_manifest_bytes(const Layout& layout) {
 std::uint64_t max_manifest_bytes(ByteView start) {
   Reader in{start, kKind};
   ManifestRecord record;
+  in.start(kManifestMagic, kVersionWithChecksum);
   read_parameters(in, record);
   record.layout.check_limits();
   return max_manifest_bytes(record.layout);
@@ -88,13 +92,18 @@ std::uint64_t max_manifest_bytes(ByteView start) {
 ManifestRecord read_manifest(ByteView bytes) {
   Reader in{bytes, kKind};
   ManifestRecord record;
+  const std::uint16_t version = in.start(kManifestMagic, kVersionWithChecksum);
   read_identified_part(in, record);
-  const Digest actual_id = crypto::sha256(bytes.first(bytes.size() - in.rest.size()));
+  const Bytes identified = write_identified_part(record).bytes;
+  // Only a number with leading zeros is written otherwise than it was read.
+  if (identified.size() != bytes.size() - in.rest.size())
+    throw ManifestError("the manifest is not in its canonical form");
   record.id = in.take<Digest>();
-  if (record.id != actual_id) throw ManifestError("the manifest is damaged: its content does not match its id");
-  if (record.id != compute_id(record)) throw ManifestError("the manifest is not in its canonical form");
+  if (record.id != crypto::sha256(identified))
+    throw ManifestError("the manifest is damaged: its content does not match its id");
 
   record.block_signatures = in.field<std::uint64_t>();
+  if (version == kVersionWithChecksum) record.signatures_checksum = in.take<Digest>();
   const auto signatures = in.take<std::uint8_t>();
   if (signatures == 1) record.signature = {in.take<crypto::Key>(), in.take<crypto::Signature>()};
   if (signatures > 1 || !in.rest.empty()) throw ManifestError("the manifest has stray bytes at its end");

@@ -26,6 +26,8 @@ struct ManifestRecord {
   Digest id{};  // of all the above
 
   Bytes block_signatures;  // which only encoders need
+  /// The id cannot cover them, since they may depend on it. Version 1 of the format has no checksum.
+  std::optional<Digest> signatures_checksum;
   struct Signed {
     crypto::Key signer;
     crypto::Signature signature;

@@ -4,21 +4,23 @@
 
 #include "algebra/gmp.hpp"
 #include "algebra/host_backend.hpp"
+#include "reference/number_list.hpp"
 #include "reference/powers.hpp"
+#include "system/fork.hpp"
 #include "system/threads.hpp"
 
 namespace hashweave::reference {
 namespace {
 
-using Row = std::vector<mpz_class>;
-
-std::vector<Row> read_matrix(const Matrices& view, std::size_t matrix) {
-  std::vector<Row> rows(view.rows, Row(view.columns));
+// Row by row.
+NumberList read_matrix(const Matrices& view, std::size_t matrix) {
+  NumberList numbers(view.rows * view.columns, view.words);
   for (std::size_t r = 0; r < view.rows; ++r) {
     check_interrupt();
-    for (std::size_t c = 0; c < view.columns; ++c) rows[r][c] = to_mpz(view.element(matrix, r, c));
+    for (std::size_t c = 0; c < view.columns; ++c)
+      numbers.set(r * view.columns + c, to_mpz(view.element(matrix, r, c)));
   }
-  return rows;
+  return numbers;
 }
 
 template <class Visit>
@@ -31,18 +33,22 @@ void for_each_pair(const Matrices& a, const Matrices& b, const Visit& visit) {
   }
 }
 
-void exchange(std::vector<Row>& rows, std::size_t pivot_row, std::size_t column, const mpz_class& modulus) {
-  Row& solved = rows[pivot_row];
-  const mpz_class inverse = modular_inverse(solved[column], modulus);
-  for (mpz_class& entry : solved) entry = (modulus - entry) * inverse % modulus;
-  solved[column] = inverse;
-  for (Row& row : rows) {
-    if (&row == &solved) continue;
+void exchange(const Matrices& tableau, std::size_t pivot_row, std::size_t column, const mpz_class& modulus) {
+  const auto at = [&](std::size_t r, std::size_t c) { return tableau.element(0, r, c); };
+  const mpz_class inverse = modular_inverse(to_mpz(at(pivot_row, column)), modulus);
+  for (std::size_t c = 0; c < tableau.columns; ++c)
+    store((modulus - to_mpz(at(pivot_row, c))) * inverse % modulus, at(pivot_row, c));
+  store(inverse, at(pivot_row, column));
+  mpz_class entry;
+  mpz_class solved;
+  for (std::size_t r = 0; r < tableau.rows; ++r) {
+    if (r == pivot_row) continue;
     check_interrupt();
-    const mpz_class factor = std::exchange(row[column], 0);
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      mpz_addmul(row[c].get_mpz_t(), factor.get_mpz_t(), solved[c].get_mpz_t());
-      row[c] %= modulus;
+    const mpz_class factor = to_mpz(at(r, column));
+    store(0, at(r, column));
+    for (std::size_t c = 0; c < tableau.columns; ++c) {
+      mpz_addmul(assign(entry, at(r, c)).get_mpz_t(), factor.get_mpz_t(), assign(solved, at(pivot_row, c)).get_mpz_t());
+      store(entry %= modulus, at(r, c));
     }
   }
 }
@@ -81,14 +87,16 @@ class ReferenceBackend final : public HostBackend {
                bool accumulate) override {
     const mpz_class q = to_mpz(modulus);
     for (std::size_t m = 0; m < out.count; ++m) {
-      const std::vector<Row> a = read_matrix(left, m);
-      const std::vector<Row> b = read_matrix(right, m);
+      const NumberList a = read_matrix(left, m);
+      const NumberList b = read_matrix(right, m);
       for (std::size_t r = 0; r < out.rows; ++r) {
         for (std::size_t c = 0; c < out.columns; ++c) {
           if (c % 16 == 0) check_interrupt();
           mpz_class sum = accumulate ? to_mpz(out.element(m, r, c)) : 0;
           for (std::size_t k = 0; k < left.columns; ++k) {
-            mpz_addmul(sum.get_mpz_t(), a[r][k].get_mpz_t(), b[k][c].get_mpz_t());
+            const auto x = a.view(r * left.columns + k);
+            const auto y = b.view(k * right.columns + c);
+            mpz_addmul(sum.get_mpz_t(), &x, &y);
           }
           store(sum % q, out.element(m, r, c));
         }
@@ -101,20 +109,17 @@ class ReferenceBackend final : public HostBackend {
     const mpz_class q = to_mpz(modulus);
     for (std::size_t m = 0; m < tableaus.count; ++m) {
       const std::span<std::int32_t> pivots = all_pivots.subspan(m * tableaus.rows, tableaus.rows);
-      std::vector<Row> rows = read_matrix(tableaus, m);
       mpz_class product = 1;
-      for (std::size_t r = 0; r < rows.size(); ++r) {
+      for (std::size_t r = 0; r < tableaus.rows; ++r) {
         for (std::int32_t c = 0; pivots[r] == kNoPivot && std::cmp_less(c, tableaus.columns); ++c) {
-          if (rows[r][c] == 0 || std::ranges::find(pivots, c) != pivots.end()) continue;
-          product = product * rows[r][c] % q;
-          exchange(rows, r, c, q);
+          const mpz_class entry = to_mpz(tableaus.element(m, r, c));
+          if (entry == 0 || std::ranges::find(pivots, c) != pivots.end()) continue;
+          product = product * entry % q;
+          exchange(tableaus.matrices(m, 1), r, c, q);
           pivots[r] = c;
         }
       }
       if (pivot_products.data != nullptr) store(product, pivot_products.row(m, 0));
-      for (std::size_t r = 0; r < rows.size(); ++r) {
-        for (std::size_t c = 0; c < tableaus.columns; ++c) store(rows[r][c], tableaus.element(m, r, c));
-      }
     }
   }
 
@@ -135,6 +140,7 @@ class ReferenceBackend final : public HostBackend {
 }  // namespace
 
 Backend& backend() {
+  const ForkFence fence;
   static ReferenceBackend instance;
   return instance;
 }

@@ -1,5 +1,6 @@
 #include "reference/powers.hpp"
 
+#include "reference/number_list.hpp"
 #include "reference/ristretto.hpp"
 #include "system/threads.hpp"
 
@@ -10,6 +11,9 @@ struct Residues {
   using Element = mpz_class;
 
   mpz_class modulus;
+
+  static constexpr std::size_t kCoordinates = 1;
+  static std::array<mpz_class*, kCoordinates> coordinates(Element& element) { return {&element}; }
 
   static Element identity() { return 1; }
   static Element read(std::span<const Word> words) { return to_mpz(words); }
@@ -40,18 +44,25 @@ class RadixTable final : public PowerTable {
   using Element = typename Arithmetic::Element;
 
  public:
-  RadixTable(Arithmetic arithmetic, const Matrices& bases, unsigned exponent_bits) : on_(std::move(arithmetic)) {
+  RadixTable(Arithmetic arithmetic, const Matrices& bases, unsigned exponent_bits)
+      : on_(std::move(arithmetic)),
+        digits_(divide_up(exponent_bits, 4)),
+        powers_(bases.columns * digits_ * Arithmetic::kCoordinates, bases.words) {
+    std::size_t next = 0;
     for (std::size_t k = 0; k < bases.columns; ++k) {
-      std::vector<Element>& powers = powers_.emplace_back(1, on_.read(bases.element(0, 0, k)));
-      while (powers.size() * 4 < exponent_bits) powers.push_back(on_.power(powers.back(), std::array<Word, 1>{16}));
+      Element power = on_.read(bases.element(0, 0, k));
+      for (std::size_t i = 0; i < digits_; ++i) {
+        if (i > 0) power = on_.power(power, std::array<Word, 1>{16});
+        for (const mpz_class* coordinate : on_.coordinates(power)) powers_.set(next++, *coordinate);
+      }
     }
   }
 
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
     for (std::size_t r = 0; r < exponents.rows; ++r) {
       Element product = on_.identity();
-      for (std::size_t k = 0; k < powers_.size(); ++k)
-        product = on_.multiply(product, power(powers_[k], exponents.element(0, r, k)));
+      for (std::size_t k = 0; k < exponents.columns; ++k)
+        product = on_.multiply(product, power(k, exponents.element(0, r, k)));
       on_.write(product, out.element(0, r, 0));
     }
   }
@@ -59,14 +70,22 @@ class RadixTable final : public PowerTable {
   [[nodiscard]] bool outgrown_by(const TableWork& /*work*/) const override { return false; }
 
  private:
+  // Base k to the power 16^i.
+  [[nodiscard]] Element stored(std::size_t k, std::size_t i) const {
+    Element element;
+    std::size_t next = (k * digits_ + i) * Arithmetic::kCoordinates;
+    for (mpz_class* coordinate : on_.coordinates(element)) *coordinate = powers_.get(next++);
+    return element;
+  }
+
   // A power whose digit is j enters `running` in round j, and so is multiplied into the result j times.
-  [[nodiscard]] Element power(const std::vector<Element>& powers, std::span<const Word> exponent) const {
+  [[nodiscard]] Element power(std::size_t k, std::span<const Word> exponent) const {
     check_interrupt();
     Element result = on_.identity();
     Element running = on_.identity();
     for (Word digit = 15; digit >= 1; --digit) {
-      for (std::size_t i = 0; i < std::min(powers.size(), exponent.size() * 8); ++i) {
-        if ((exponent[i / 8] >> (i % 8 * 4) & 15) == digit) running = on_.multiply(running, powers[i]);
+      for (std::size_t i = 0; i < std::min(digits_, exponent.size() * 8); ++i) {
+        if ((exponent[i / 8] >> (i % 8 * 4) & 15) == digit) running = on_.multiply(running, stored(k, i));
       }
       result = on_.multiply(result, running);
     }
@@ -74,7 +93,8 @@ class RadixTable final : public PowerTable {
   }
 
   Arithmetic on_;
-  std::vector<std::vector<Element>> powers_;
+  std::size_t digits_;
+  NumberList powers_;
 };
 
 template <class Visit>

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "system/fork.hpp"
 #include "system/threads.hpp"
 
 namespace hashweave::reference {
@@ -32,6 +33,7 @@ struct Curve {
 };
 
 const Curve& curve() {
+  const ForkFence fence;
   static const Curve constants;
   return constants;
 }

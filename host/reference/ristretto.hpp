@@ -11,6 +11,11 @@ struct Ristretto {
     mpz_class x = 0, y = 1, z = 1;
   };
 
+  static constexpr std::size_t kCoordinates = 3;
+  static std::array<mpz_class*, kCoordinates> coordinates(Element& element) {
+    return {&element.x, &element.y, &element.z};
+  }
+
   static Element identity() { return {}; }
   /// The identity, if the number encodes nothing.
   static Element read(std::span<const Word> encoding);

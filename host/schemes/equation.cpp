@@ -50,16 +50,17 @@ OwnedMatrices BlockBases::bases_of(std::span<const std::size_t> generations) con
 }
 
 std::shared_ptr<GrowingTable> BlockBases::recent_table(std::size_t generation) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(recent_, generation, &decltype(recent_)::value_type::first);
-  if (found != recent_.end()) {
-    recent_.splice(recent_.begin(), recent_, found);
-  } else {
-    recent_.emplace_front(generation, std::make_shared<GrowingTable>(law_, bases_of({&generation, 1}),
-                                                                     max_exponent_bits_, kRecentTableBytes));
-    if (recent_.size() > kRecentGenerations) recent_.pop_back();
-  }
-  return recent_.front().second;
+  return recent_.with([&](std::list<Recent>& recent) {
+    const auto found = std::ranges::find(recent, generation, &Recent::first);
+    if (found != recent.end()) {
+      recent.splice(recent.begin(), recent, found);
+    } else {
+      recent.emplace_front(generation, std::make_shared<GrowingTable>(law_, bases_of({&generation, 1}),
+                                                                      max_exponent_bits_, kRecentTableBytes));
+      if (recent.size() > kRecentGenerations) recent.pop_back();
+    }
+    return recent.front().second;
+  });
 }
 
 OwnedMatrices BlockBases::products(Backend& backend, const Claims& claims, const Matrices& exponents) {

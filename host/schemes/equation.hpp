@@ -32,8 +32,8 @@ class BlockBases {
   Layout layout_;
   unsigned max_exponent_bits_;
   Fetch fetch_;
-  Turnstile mutex_;
-  std::list<std::pair<std::size_t, std::shared_ptr<GrowingTable>>> recent_;  // the latest first
+  using Recent = std::pair<std::size_t, std::shared_ptr<GrowingTable>>;  // a generation and its table
+  Cache<std::list<Recent>> recent_;                                      // the latest first
 };
 
 }  // namespace hashweave

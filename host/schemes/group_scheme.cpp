@@ -43,8 +43,7 @@ GroupVerifier::GroupVerifier(const ManifestRecord& record, const Setting& settin
       law_(law_of(group_)),
       kind_(kind),
       block_elements_(record.public_values),
-      block_bases_(law_, layout_, group_.order().bits(), std::bind_front(&GroupVerifier::read_block_elements, this)),
-      validated_(layout_.generations()) {
+      block_bases_(law_, layout_, group_.order().bits(), std::bind_front(&GroupVerifier::read_block_elements, this)) {
   const bool seeded = record.generator_mode == GeneratorMode::kSeeded;
   if (seeded && !record.public_key.empty())
     throw ManifestError("the manifest brings its own generators, but those of kfm must come from the group's seed");
@@ -82,24 +81,29 @@ void GroupVerifier::refuse_block(std::size_t generation, std::size_t block, cons
                       why);
 }
 
-void GroupVerifier::prepare_symbol_table(Device device) {
-  if (symbol_table_) return;
-  if (symbol_elements_.empty()) {
-    symbol_table_ = shared_generator_table(group_, layout_.symbols, device);
-    return;
-  }
-  const OwnedMatrices bases = to_matrices(symbol_elements_, {1, 1, symbol_elements_.size()}, law_.bits());
-  if (const auto symbol = first_outside(group_, bases, device.backend())) refuse_symbol(*symbol, kOutside);
-  symbol_table_ = std::make_shared<GrowingTable>(law_, bases, group_.order().bits(), std::nullopt);
+std::shared_ptr<GrowingTable> GroupVerifier::symbol_table(Device device) {
+  return symbol_table_.with([&](std::shared_ptr<GrowingTable>& table) {
+    if (table) return table;
+    if (symbol_elements_.empty()) return table = shared_generator_table(group_, layout_.used_symbols(), device);
+    const OwnedMatrices bases = to_matrices(symbol_elements_, {1, 1, symbol_elements_.size()}, law_.bits());
+    if (const auto symbol = first_outside(group_, bases, device.backend())) refuse_symbol(*symbol, kOutside);
+    return table = std::make_shared<GrowingTable>(law_, bases, group_.order().bits(), std::nullopt);
+  });
+}
+
+// Seeded generators need no check, so they are not derived until a packet as long as their list has come.
+void GroupVerifier::validate(Device device, std::span<const std::size_t> generations) {
+  if (!symbol_elements_.empty()) symbol_table(device);
+  validated_.with([&](std::vector<bool>& validated) { validate_blocks(device, generations, validated); });
 }
 
 // With minus an element in the manifest, honest packets would pass only for even exponents.
-void GroupVerifier::validate(Device device, std::span<const std::size_t> generations) {
-  const std::scoped_lock lock(mutex_);
-  prepare_symbol_table(device);
+void GroupVerifier::validate_blocks(Device device, std::span<const std::size_t> generations,
+                                    std::vector<bool>& validated) const {
+  validated.resize(layout_.generations());
   std::map<std::size_t, std::vector<std::size_t>> by_blocks;
   for (const std::size_t generation : generations) {
-    if (!validated_[generation]) by_blocks[layout_.blocks_in(generation)].push_back(generation);
+    if (!validated[generation]) by_blocks[layout_.blocks_in(generation)].push_back(generation);
   }
   for (const auto& [blocks, alike] : by_blocks) {
     for_each_run(alike.size(), kElementsAtOnce / blocks, [&](std::size_t first, std::size_t count) {
@@ -108,7 +112,7 @@ void GroupVerifier::validate(Device device, std::span<const std::size_t> generat
       for (std::size_t i = 0; i < count; ++i) read_block_elements(run[i], elements.matrices(i, 1));
       if (const auto at = first_outside(group_, elements, device.backend()))
         refuse_block(run[*at / blocks], *at % blocks, kOutside);
-      for (const std::size_t generation : run) validated_[generation] = true;
+      for (const std::size_t generation : run) validated[generation] = true;
     });
   }
 }
@@ -116,7 +120,8 @@ void GroupVerifier::validate(Device device, std::span<const std::size_t> generat
 std::vector<bool> GroupVerifier::sides_agree(Device device, const Claims& claims, const Matrices& symbol_exponents,
                                              const Matrices& block_exponents) {
   const OwnedMatrices left = OwnedMatrices::on_host({1, claims.size(), 1}, law_.bits());
-  symbol_table_->evaluate(device.backend(), symbol_exponents, left);
+  const std::size_t bases = symbol_elements_.empty() ? layout_.used_symbols() : symbol_elements_.size();
+  symbol_table(device)->evaluate(device.backend(), symbol_exponents.column_range(0, bases), left);
   const OwnedMatrices right = block_bases_.products(device.backend(), claims, block_exponents);
   std::vector<bool> verdicts(claims.size());
   for (std::size_t i = 0; i < verdicts.size(); ++i) verdicts[i] = std::ranges::equal(left.row(0, i), right.row(0, i));

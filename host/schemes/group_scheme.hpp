@@ -46,16 +46,16 @@ class GroupVerifier : public Verifier {
  private:
   void read_block_elements(std::size_t generation, const Matrices& elements) const;
   [[noreturn]] void refuse_block(std::size_t generation, std::size_t block, const char* why) const;
-  void prepare_symbol_table(Device device);
+  void validate_blocks(Device device, std::span<const std::size_t> generations, std::vector<bool>& validated) const;
+  std::shared_ptr<GrowingTable> symbol_table(Device device);
 
   Law law_;
   BlockElements kind_;
   ByteView block_elements_;
   BlockBases block_bases_;
-  std::vector<Natural> symbol_elements_;
-  Turnstile mutex_;
-  std::vector<bool> validated_;
-  std::shared_ptr<GrowingTable> symbol_table_;  // set once the public key is validated
+  std::vector<Natural> symbol_elements_;  // none in the seeded mode
+  Cache<std::vector<bool>> validated_;
+  Cache<std::shared_ptr<GrowingTable>> symbol_table_;  // set once the public key is validated
 };
 
 }  // namespace hashweave

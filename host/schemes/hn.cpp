@@ -38,22 +38,23 @@ class HnVerifier final : public Verifier {
         hashes_(record.modulus, record.layout, claim_bits(ring_, ring_.coefficient_limit()),
                 [this](std::size_t generation, const Matrices& out) {
                   unpack(listed(generation), width_, out.data, out.words);
-                }),
-        validated_(record.layout.generations()) {
+                }) {
     require_entries(record.public_key, 1, 1, "public key");
     require_entries(record.public_values, record.layout.total_blocks(), width_, "hashes");
-    for (std::size_t generation = 0; generation < validated_.size(); ++generation)
+    for (std::size_t generation = 0; generation < record.layout.generations(); ++generation)
       require_all(generation, [&](const mpz_class& hash) { return hash > 0 && hash < modulus_; });
   }
 
   void validate(Device /*device*/, std::span<const std::size_t> generations) override {
-    const std::scoped_lock lock(mutex_);
-    for (const std::size_t generation : generations) {
-      if (validated_[generation]) continue;
-      check_interrupt();
-      require_all(generation, [&](const mpz_class& hash) { return gcd(hash, modulus_) == 1; });
-      validated_[generation] = true;
-    }
+    validated_.with([&](std::vector<bool>& validated) {
+      validated.resize(record_.layout.generations());
+      for (const std::size_t generation : generations) {
+        if (validated[generation]) continue;
+        check_interrupt();
+        require_all(generation, [&](const mpz_class& hash) { return gcd(hash, modulus_) == 1; });
+        validated[generation] = true;
+      }
+    });
   }
 
   std::vector<bool> judge(Device device, const Claims& claims) override {
@@ -87,8 +88,7 @@ class HnVerifier final : public Verifier {
   std::size_t width_;
   SymbolPowers hash_;
   BlockBases hashes_;
-  Turnstile mutex_;
-  std::vector<bool> validated_;
+  Cache<std::vector<bool>> validated_;
 };
 
 }  // namespace

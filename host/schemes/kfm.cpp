@@ -14,9 +14,10 @@ class SeededPublisher final : public Publisher {
 
   void add_blocks(const Matrices& blocks) override {
     const Group& group = job_.setting.required_group();
-    if (!bases_) bases_ = shared_generator_table(group, blocks.columns, job_.device);
+    const std::size_t symbols = job_.record.layout.used_symbols();
+    if (!bases_) bases_ = shared_generator_table(group, symbols, job_.device);
     const OwnedMatrices hashes = OwnedMatrices::on_host({1, blocks.rows, 1}, group.modulus().bits());
-    bases_->evaluate(job_.device.backend(), blocks, hashes, expected_blocks_);
+    bases_->evaluate(job_.device.backend(), blocks.column_range(0, symbols), hashes, expected_blocks_);
     append_packed(job_.record.public_values, hashes, group.modulus().bytes().size());
   }
 

@@ -20,11 +20,13 @@ mpz_class floor_of_e(const Layout& layout, const CodingRing& ring) {
 // For long symbols, finding e and testing it take a second each. A program tends to keep to one shape.
 template <class Result, Result (*Compute)(const mpz_class&)>
 Result remembered(const mpz_class& argument) {
-  static std::mutex mutex;
+  static constinit BriefMutex mutex;
+  std::unique_lock lock(mutex);
   static std::pair<mpz_class, Result> latest;
-  if (const std::scoped_lock lock(mutex); latest.first == argument) return latest.second;
+  if (latest.first == argument) return latest.second;
+  lock.unlock();
   Result result = Compute(argument);
-  const std::scoped_lock lock(mutex);
+  lock.lock();
   latest = {argument, result};
   return result;
 }

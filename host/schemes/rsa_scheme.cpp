@@ -33,15 +33,13 @@ unsigned claim_bits(const CodingRing& ring, const Natural& limit) {
 SymbolPowers::SymbolPowers(const ManifestRecord& record, const CodingRing& ring, const char* label)
     : modulus_(record.modulus),
       label_(label),
-      symbols_(record.layout.symbols),
+      symbols_(record.layout.used_symbols()),
       exponent_bits_(claim_bits(ring, ring.symbol_limit())),
       pieces_(divide_up(exponent_bits_, kPieceBits)) {
   if (8 * record.layout.symbol_bytes <= kLongestWholeBits || symbols_ * pieces_ > kMaxPieces) pieces_ = 1;
 }
 
-GrowingTable& SymbolPowers::table(Backend& backend) {
-  const std::scoped_lock lock(mutex_);
-  if (table_) return *table_;
+std::shared_ptr<GrowingTable> SymbolPowers::make_table(Backend& backend) const {
   const OwnedMatrices generators = OwnedMatrices::zeros({symbols_, 1, 1}, modulus_.bits());
   if (label_ == nullptr) {
     *generators.data = 2;
@@ -56,17 +54,18 @@ GrowingTable& SymbolPowers::table(Backend& backend) {
     for (std::size_t j = 0; j < symbols_; ++j)
       std::ranges::copy(shifted.row(j, 0), bases.at(0, 0, j * pieces_ + piece));
   }
-  return table_.emplace(modulus_, bases, pieces_ == 1 ? exponent_bits_ : kPieceBits, std::nullopt);
+  return std::make_shared<GrowingTable>(modulus_, bases, pieces_ == 1 ? exponent_bits_ : kPieceBits, std::nullopt);
 }
 
 OwnedMatrices SymbolPowers::operator()(Backend& backend, const Matrices& payloads, std::size_t expected_rows) {
   OwnedMatrices products = OwnedMatrices::on_host({1, payloads.rows, 1}, modulus_.bits());
+  const auto table = table_.with([&](auto& kept) { return kept ? kept : kept = make_table(backend); });
   if (pieces_ == 1) {
-    table(backend).evaluate(backend, tightened(payloads), products, expected_rows);
+    table->evaluate(backend, tightened(payloads).column_range(0, symbols_), products, expected_rows);
   } else {
-    const OwnedMatrices padded = resized(payloads, pieces_ * kPieceBits);
-    table(backend).evaluate(backend, Matrices::dense(padded.data, {1, payloads.rows, symbols_ * pieces_}, kPieceBits),
-                            products, expected_rows);
+    const OwnedMatrices padded = resized(payloads.column_range(0, symbols_), pieces_ * kPieceBits);
+    table->evaluate(backend, Matrices::dense(padded.data, {1, payloads.rows, symbols_ * pieces_}, kPieceBits), products,
+                    expected_rows);
   }
   return products;
 }

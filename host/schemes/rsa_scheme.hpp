@@ -23,15 +23,14 @@ class SymbolPowers {
   OwnedMatrices operator()(Backend& backend, const Matrices& payloads, std::size_t expected_rows = 0);
 
  private:
-  GrowingTable& table(Backend& backend);
+  [[nodiscard]] std::shared_ptr<GrowingTable> make_table(Backend& backend) const;
 
   const Natural& modulus_;
   const char* label_;
-  std::size_t symbols_;
+  std::size_t symbols_;  // that are not padding in every block
   unsigned exponent_bits_;
   unsigned pieces_;  // of each exponent
-  Turnstile mutex_;
-  std::optional<GrowingTable> table_;
+  Cache<std::shared_ptr<GrowingTable>> table_;
 };
 
 /// Squaring drops the factors of order 2, such as -1, which would pass a batch half the time.

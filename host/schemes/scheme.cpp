@@ -1,9 +1,8 @@
 #include "schemes/scheme.hpp"
 
-#include <mutex>
-
 #include "format/fields.hpp"
 #include "hashweave/key.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave {
 namespace {
@@ -18,11 +17,12 @@ struct Registry {
 
   auto find(const std::string& name) { return std::ranges::find(schemes, name, &Scheme::name); }
 
-  std::mutex mutex;
+  BriefMutex mutex;
   std::vector<std::shared_ptr<const Scheme>> schemes;
 };
 
 Registry& registry() {
+  const ForkFence fence;
   static Registry& instance = *new Registry;  // never destroyed: the interpreter behind a scheme may be gone by then
   return instance;
 }

@@ -31,7 +31,7 @@ class Verifier {
 
   /// Throws ManifestError if the public key, or these generations' values, are unfit. Each is checked only once.
   virtual void validate(Device /*device*/, std::span<const std::size_t> /*generations*/) {}
-  /// Whether each claim is true. Their generations have been validated.
+  /// Whether each claim is true. Their generations have been validated, and payloads are zero past used_symbols().
   virtual std::vector<bool> judge(Device device, const Claims& claims) = 0;
 
   /// In each packet. If there are none, the calls below are never made.

@@ -29,6 +29,7 @@ SecretBytes bytes_from(const BIGNUM* value) {
 Owned<BN_CTX> new_context() { return own(BN_CTX_secure_new(), BN_CTX_free); }
 
 Owned<EVP_PKEY> private_key(const Factors& factors, const Natural& exponent) {
+  const ForkFence fence;
   const Owned<BN_CTX> context = new_context();
   const auto inverse = [&](const BIGNUM* value, const BIGNUM* modulus) {
     Owned<BIGNUM> result = number();
@@ -129,6 +130,7 @@ void take_roots(const Factors& factors, const Natural& e, const Matrices& number
   const Owned<EVP_PKEY> key = private_key(factors, e);
   const std::size_t width = factors.modulus().bytes().size();
   parallel_for(numbers.elements(), kNanosecondsPerRoot, [&](std::size_t i) {
+    const ForkFence fence;
     const auto context = own(EVP_PKEY_CTX_new_from_pkey(nullptr, key.get(), nullptr), EVP_PKEY_CTX_free);
     const std::span<std::uint8_t> value = bytes_of(numbers.all_words().subspan(i * numbers.words)).first(width);
     const Bytes big_endian(value.rbegin(), value.rend());

@@ -38,6 +38,7 @@ SecretBytes frame(std::initializer_list<Part> parts) {
 }
 
 Digest sha256(ByteView bytes) {
+  const ForkFence fence;
   // Fetched once: the lookup would cost more than hashing a packet's header.
   static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   Digest digest;
@@ -46,6 +47,7 @@ Digest sha256(ByteView bytes) {
 }
 
 void shake256(ByteView bytes, std::span<std::uint8_t> output) {
+  const ForkFence fence;
   const Context context = new_context();
   require(EVP_DigestInit_ex(context.get(), EVP_shake256(), nullptr) == 1 &&
           EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) == 1 &&
@@ -60,6 +62,7 @@ Bytes hash_to_number(ByteView bytes, std::size_t modulus_bytes) {
 }
 
 void fill_random(std::span<std::uint8_t> output) {
+  const ForkFence fence;
   require(RAND_bytes_ex(nullptr, output.data(), output.size(), 0) == 1);
 }
 
@@ -79,6 +82,7 @@ bool is_prime(ByteView little_endian) {
 }
 
 Bytes random_prime(unsigned bits) {
+  const ForkFence fence;
   const openssl::Owned<BIGNUM> prime = openssl::number();
   require(BN_generate_prime_ex(prime.get(), static_cast<int>(bits), 0, nullptr, nullptr, nullptr) == 1);
   Bytes bytes(BN_num_bytes(prime.get()));
@@ -87,6 +91,7 @@ Bytes random_prime(unsigned bits) {
 }
 
 Key public_key(ByteView secret) {
+  const ForkFence fence;
   Key key;
   std::size_t size = key.size();
   require(EVP_PKEY_get_raw_public_key(load_key(EVP_PKEY_new_raw_private_key, secret).get(), key.data(), &size) == 1);
@@ -94,6 +99,7 @@ Key public_key(ByteView secret) {
 }
 
 Signature sign(ByteView secret, ByteView message) {
+  const ForkFence fence;
   const KeyHandle key = load_key(EVP_PKEY_new_raw_private_key, secret);
   const Context context = new_context();
   Signature signature;
@@ -104,6 +110,7 @@ Signature sign(ByteView secret, ByteView message) {
 }
 
 bool signature_valid(const Key& signer, ByteView message, const Signature& signature) {
+  const ForkFence fence;
   const KeyHandle key = load_key(EVP_PKEY_new_raw_public_key, signer);
   const Context context = new_context();
   require(EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1);

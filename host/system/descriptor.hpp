@@ -4,7 +4,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <system_error>
@@ -41,14 +43,14 @@ class Descriptor {
   void duplicate(int number, const std::string& name) {
     reset(checked_call(name, [&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); }));
   }
-  /// Whether it becomes ready for POLLIN or POLLOUT within a twentieth of a second.
-  [[nodiscard]] bool ready_soon(short events, const std::string& name) const {
+  /// Whether it becomes ready for POLLIN or POLLOUT in that time.
+  [[nodiscard]] bool ready_within(std::chrono::milliseconds time, short events, const std::string& name) const {
     pollfd wanted{number_, events, 0};
-    return checked_call(name, [&] { return poll(&wanted, 1, 50); }) > 0;
+    return checked_call(name, [&] { return poll(&wanted, 1, std::max(static_cast<int>(time.count()), 0)); }) > 0;
   }
   /// Waits as long as it takes, but can be interrupted.
   void await(short events, const std::string& name) const {
-    while (!ready_soon(events, name)) check_interrupt();
+    while (!ready_within(std::chrono::milliseconds(50), events, name)) check_interrupt();
   }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   [[nodiscard]] int number() const { return number_; }

@@ -1,4 +1,5 @@
-// Ownership and errors, for the files that call OpenSSL.
+// Ownership and errors, for the files that call OpenSSL. Its algorithms and its random numbers take locks that a forked
+// child could not take over, so those calls stand inside a ForkFence.
 #pragma once
 
 #include <openssl/bn.h>
@@ -9,6 +10,7 @@
 #include <string>
 
 #include "hashweave/types.hpp"
+#include "system/fork.hpp"
 #include "system/threads.hpp"
 
 namespace hashweave::openssl {
@@ -36,21 +38,24 @@ inline Owned<BIGNUM> number(ByteView little_endian = {}) {
   return value;
 }
 
-/// Returns call(callback), for a call that takes seconds. An exception must not cross OpenSSL's frames.
+/// Returns call(callback), for a call that takes seconds. Between its rounds, the process may fork or be interrupted.
 template <class Call>
 int interruptibly(const Call& call) {
-  std::exception_ptr interrupted;
+  std::exception_ptr interrupted;  // an exception must not cross OpenSSL's frames
   const Owned<BN_GENCB> each_round = own(BN_GENCB_new(), BN_GENCB_free);
   const auto go_on = [](int, int, BN_GENCB* callback) {
+    auto& failure = *static_cast<std::exception_ptr*>(BN_GENCB_get_arg(callback));
+    ForkFence::leave();
     try {
       check_interrupt();
-      return 1;
     } catch (...) {
-      *static_cast<std::exception_ptr*>(BN_GENCB_get_arg(callback)) = std::current_exception();
-      return 0;
+      failure = std::current_exception();
     }
+    ForkFence::enter();
+    return failure ? 0 : 1;
   };
   BN_GENCB_set(each_round.get(), go_on, &interrupted);
+  const ForkFence fence;
   const int result = call(each_round.get());
   if (interrupted) std::rethrow_exception(interrupted);
   return result;

@@ -2,39 +2,27 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 #include "hashweave/error.hpp"
 #include "hashweave/io.hpp"
 #include "system/crypto.hpp"
+#include "system/locks.hpp"
+#include "system/paths.hpp"
 #include "system/scratch_file.hpp"
+#include "system/secret_files.hpp"
 
 namespace hashweave {
 
 namespace fs = std::filesystem;
 
-namespace {
-
-// The name that opening `path` would write to, so that a rename replaces that file and not a link to it. The folder
-// must exist: tidying "missing/.." away would name a file that nobody has checked.
-fs::path resolve(const fs::path& path) {
-  fs::path name = fs::absolute(path);
-  while (fs::is_symlink(name)) name = name.parent_path() / fs::read_symlink(name);
-  struct stat folder{};
-  checked_call(path, [&] { return stat(name.parent_path().c_str(), &folder); });
-  return fs::canonical(name.parent_path()) / name.filename();
-}
-
-}  // namespace
-
 struct Output::State {
   std::string name;
   Descriptor stream;
-  ScratchFile file;            // the file to be, or a stream's early pieces
-  fs::path target, temporary;  // both empty for a stream
+  ScratchFile file;        // the file to be, or a stream's early pieces
+  fs::path target, draft;  // both empty for a stream; the draft is also empty once it has been renamed
   bool resumable = false;
-  pid_t creator = getpid();
-  std::mutex mutex;
+  Origin origin;
+  InterruptibleMutex mutex;
   std::uint64_t end = 0;
   std::uint64_t streamed = 0;
   std::map<std::uint64_t, std::size_t> early_pieces;  // by offset
@@ -47,15 +35,27 @@ struct Output::State {
   void discard() {
     std::error_code ignored;
     // A forked child that exits must not take its parent's file with it.
-    if (!temporary.empty() && getpid() == creator && (!resumable || fs::is_empty(temporary, ignored)))
-      fs::remove(temporary, ignored);
-    temporary.clear();
+    if (!draft.empty() && origin.is_this_process() && (!resumable || fs::is_empty(draft, ignored)))
+      fs::remove(draft, ignored);
+    draft.clear();
     file.close();
     stream.reset();
   }
 
   void require_open() const {
-    if (!stream.is_open() && temporary.empty()) throw InputError(name + " has already been committed or discarded");
+    origin.require_this_process(name);
+    if (!stream.is_open() && !file.is_open()) throw InputError(name + " has already been committed or discarded");
+  }
+
+  // What the path holds may have changed since the output was opened, so it is looked at again.
+  void replace_target(std::uint64_t size) {
+    const int number = file.descriptor().number();
+    refuse_secret_file(target, name);
+    checked_call(name, [&] { return ftruncate(number, static_cast<off_t>(size)); });
+    copy_permissions(target, file.descriptor(), true);
+    checked_call(name, [&] { return fsync(number); });
+    checked_call(name, [&] { return rename(draft.c_str(), target.c_str()); });
+    draft.clear();
   }
 
   // A write that failed half way is taken up where it stopped.
@@ -98,12 +98,16 @@ Output Output::open_file(const fs::path& path, const std::optional<Digest>& id) 
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   checked_call(path, [&] { return exists || errno == ENOENT ? 0 : -1; });
-  if ((exists && !S_ISREG(existing.st_mode)) || !path.has_filename()) {
-    state->stream.reset(checked_call(path, [&] { return open(path.c_str(), O_WRONLY | O_CLOEXEC); }));
+  const Destination destination = path.has_filename() ? follow_links(path) : Destination{path};
+  if (destination.own_descriptor) return descriptor(*destination.own_descriptor, path);
+  refuse_secret_file(destination.path, path);
+  if ((exists && !S_ISREG(existing.st_mode)) || !path.has_filename() || destination.is_open_file) {
+    const int flags = O_WRONLY | O_CLOEXEC | (S_ISREG(existing.st_mode) ? O_APPEND : 0);
+    state->stream.reset(checked_call(path, [&] { return open(path.c_str(), flags); }));
     return Output(std::move(state));
   }
   if (exists) checked_call(path, [&] { return access(path.c_str(), W_OK); });
-  state->target = resolve(path);
+  state->target = destination.path;
   state->resumable = id.has_value();
   Digest tag{};
   if (id) {
@@ -111,10 +115,11 @@ Output Output::open_file(const fs::path& path, const std::optional<Digest>& id) 
   } else {
     crypto::fill_random(tag);
   }
-  const fs::path temporary =
+  const fs::path draft =
       state->target.parent_path() / (".hashweave-" + crypto::hex(ByteView(tag).first(12)) + ".partial");
-  state->file.open_named(temporary, exists ? existing.st_mode & 0777 : 0666, path);
-  state->temporary = temporary;
+  state->file.open_named(draft, exists ? 0600 : 0666, path);
+  state->draft = draft;
+  copy_permissions(state->target, state->file.descriptor(), false);
   return Output(std::move(state));
 }
 
@@ -126,6 +131,8 @@ Output Output::descriptor(int descriptor, std::string name) {
   auto state = std::make_shared<State>();
   state->name = std::move(name);
   state->stream.duplicate(descriptor, state->name);
+  if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) throw InputError(state->name + " is not open for writing");
+  refuse_secret_file("/proc/self/fd/" + std::to_string(descriptor), state->name);
   return Output(std::move(state));
 }
 
@@ -144,13 +151,8 @@ void Output::commit(std::optional<std::uint64_t> size) const {
   const std::scoped_lock lock(state.mutex);
   state.require_open();
   if (!state.early_pieces.empty()) throw InputError(state.name + " still lacks byte " + std::to_string(state.streamed));
-  if (!state.target.empty()) {
-    const int file = state.file.descriptor().number();
-    checked_call(state.name, [&] { return ftruncate(file, static_cast<off_t>(size.value_or(state.end))); });
-    checked_call(state.name, [&] { return fsync(file); });
-    checked_call(state.name, [&] { return rename(state.temporary.c_str(), state.target.c_str()); });
-    state.temporary.clear();
-  }
+  if (!state.draft.empty()) state.replace_target(size.value_or(state.end));
+  if (!state.target.empty()) sync_name(state.target, state.file.descriptor());
   state.discard();
 }
 
@@ -174,9 +176,14 @@ std::optional<Source> Output::written() const {
 
 fs::path Output::directory() const { return state_->target.parent_path(); }
 
+fs::path Output::draft() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->draft;
+}
+
 fs::path Output::journal() const {
   const std::scoped_lock lock(state_->mutex);
-  return state_->resumable ? fs::path(state_->temporary).replace_extension(".packets") : fs::path();
+  return state_->resumable ? fs::path(state_->draft).replace_extension(".packets") : fs::path();
 }
 
 }  // namespace hashweave

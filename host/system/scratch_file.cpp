@@ -12,6 +12,7 @@ namespace hashweave {
 void ScratchFile::open_unnamed(const std::filesystem::path& directory) {
   const std::filesystem::path folder = directory.empty() ? std::filesystem::temp_directory_path() : directory;
   name_ = "a temporary file in " + folder.string();
+  origin_ = {};
   std::string path = folder / ".hashweave-XXXXXX";
   file_.reset(checked_call(name_, [&] { return mkostemp(path.data(), O_CLOEXEC); }));
   unlink(path.c_str());
@@ -20,6 +21,7 @@ void ScratchFile::open_unnamed(const std::filesystem::path& directory) {
 // The name can be foreseen, so in a shared folder someone else may have put a link or a file of their own there.
 void ScratchFile::open_named(const std::filesystem::path& path, mode_t mode, std::string name) {
   name_ = std::move(name);
+  origin_ = {};
   file_.reset(checked_call(name_, [&] { return open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode); }));
   const auto refuse = [&](const char* why) {
     close();
@@ -37,6 +39,12 @@ void ScratchFile::open_named(const std::filesystem::path& path, mode_t mode, std
     refuse(" is not a plain file of yours: remove it");
 }
 
+// A lock would otherwise last as long as any forked child has the descriptor.
+void ScratchFile::close() {
+  if (is_open() && origin_.is_this_process()) flock(file_.number(), LOCK_UN);
+  file_.reset();
+}
+
 std::uint64_t ScratchFile::size() const {
   struct stat status{};
   checked_call(name_, [&] { return fstat(file_.number(), &status); });
@@ -44,6 +52,7 @@ std::uint64_t ScratchFile::size() const {
 }
 
 void ScratchFile::write(std::uint64_t offset, ByteView bytes) const {
+  origin_.require_this_process(name_);
   for (std::size_t done = 0; done < bytes.size();) {
     done += checked_call(name_, [&] {
       return pwrite(file_.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
@@ -52,6 +61,7 @@ void ScratchFile::write(std::uint64_t offset, ByteView bytes) const {
 }
 
 void ScratchFile::read(std::uint64_t offset, std::span<std::uint8_t> bytes) const {
+  origin_.require_this_process(name_);
   for (ssize_t count = 1; count > 0 && !bytes.empty(); bytes = bytes.subspan(count), offset += count) {
     count = checked_call(name_,
                          [&] { return pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
@@ -60,6 +70,7 @@ void ScratchFile::read(std::uint64_t offset, std::span<std::uint8_t> bytes) cons
 }
 
 void ScratchFile::forget(std::uint64_t offset, std::uint64_t bytes) const noexcept {
+  if (!origin_.is_this_process()) return;
   fallocate(file_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
             static_cast<off_t>(bytes));
 }

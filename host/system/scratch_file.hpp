@@ -4,18 +4,25 @@
 
 #include "hashweave/types.hpp"
 #include "system/descriptor.hpp"
+#include "system/fork.hpp"
 
 namespace hashweave {
 
-/// A file for work in progress, read and written at any offset.
+/// A file for work in progress, read and written at any offset. Only the process that opened it may do either, since
+/// the parent goes on changing a file that a forked child has inherited.
 class ScratchFile {
  public:
+  ScratchFile() = default;
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile() { close(); }
+
   /// A file with no name, which is gone when the process is. An empty directory means the system's temporary one.
   void open_unnamed(const std::filesystem::path& directory);
   /// Creates the file or takes over what an earlier process left, and locks it. Failures to write are put down to
   /// `name`.
   void open_named(const std::filesystem::path& path, mode_t mode, std::string name);
-  void close() { file_.reset(); }
+  void close();
 
   [[nodiscard]] bool is_open() const { return file_.is_open(); }
   [[nodiscard]] const Descriptor& descriptor() const { return file_; }
@@ -30,6 +37,7 @@ class ScratchFile {
  private:
   std::string name_;
   Descriptor file_;
+  Origin origin_;
 };
 
 }  // namespace hashweave

@@ -1,7 +1,5 @@
 #include "system/threads.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -13,6 +11,8 @@
 
 #include "hashweave/device.hpp"
 #include "hashweave/error.hpp"
+#include "system/fork.hpp"
+#include "system/processors.hpp"
 
 namespace hashweave {
 namespace {
@@ -22,13 +22,8 @@ constexpr std::size_t kNanosecondsWorthAThread = 150'000;
 constexpr std::size_t kNanosecondsInARun = 20'000;
 constexpr std::chrono::milliseconds kInterruptInterval{50};
 
-std::atomic<int>& thread_setting() {
-  static std::atomic<int> setting = [] {
-    cpu_set_t usable;
-    return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-  }();
-  return setting;
-}
+std::atomic<int> process_threads = 0;  // zero until it is set or first needed
+thread_local std::optional<int> own_threads;
 
 std::atomic<void (*)()> interrupt_check = nullptr;
 
@@ -54,24 +49,32 @@ thread_local const Crew* own_crew = nullptr;
 // Ends a task after another has failed, so it is never the failure that is reported.
 struct Cancelled : std::exception {};
 
-}  // namespace
-
-void set_num_threads(int count) {
-  if (count < 1 || count > kMaxThreads) {
-    throw InputError("the thread count must be from 1 to " + std::to_string(kMaxThreads) + ", not " +
-                     std::to_string(count));
-  }
-  thread_setting() = count;
+int checked_threads(int count) {
+  if (count >= 1 && count <= kMaxThreads) return count;
+  throw InputError("the thread count must be from 1 to " + std::to_string(kMaxThreads) + ", not " +
+                   std::to_string(count));
 }
 
-int num_threads() { return thread_setting(); }
+}  // namespace
+
+void set_num_threads(int count) { process_threads = checked_threads(count); }
+
+void set_threads_for_caller(std::optional<int> count) {
+  own_threads = count ? std::optional(checked_threads(*count)) : std::nullopt;
+}
+
+int num_threads() {
+  if (int unset = 0; process_threads == unset) process_threads.compare_exchange_strong(unset, usable_processors());
+  return own_threads.value_or(process_threads);
+}
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
 void check_interrupt() {
   if (own_crew != nullptr && own_crew->failed.test()) throw Cancelled();
   if (own_crew != nullptr && own_crew->caller != std::this_thread::get_id()) return;
-  if (void (*const check)() = interrupt_check) check();
+  // The check may wait for a thread that is about to fork, and so for the fence.
+  if (void (*const check)() = interrupt_check; check != nullptr && !ForkFence::is_up()) check();
 }
 
 std::size_t available_threads() { return own_crew != nullptr ? 1 : num_threads(); }

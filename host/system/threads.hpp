@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 
 namespace hashweave {
 
@@ -12,6 +13,9 @@ void parallel_for(std::size_t count, std::size_t nanoseconds, const std::functio
 
 /// The same with a thread for each task, for tasks that mostly wait.
 void side_by_side(std::size_t count, const std::function<void(std::size_t)>& task);
+
+/// Overrides num_threads() for the calling thread alone, until it is called with nothing.
+void set_threads_for_caller(std::optional<int> count);
 
 /// The threads that a parallel_for() called from here may use.
 std::size_t available_threads();

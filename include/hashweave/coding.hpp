@@ -40,6 +40,8 @@ class Encoder {
   /// `count` new packets for each generation; by default, as many as it has blocks.
   /// Throws InputError if the source is not what was published, and ManifestError if a block's signature is wrong.
   [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {});
+  /// Makes those checks now, and makes no packet. It reads the generations from the source.
+  void validate(Generations generations);
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 
 namespace hashweave {
 
+inline constexpr std::size_t kDefaultSymbols = 512;
 inline constexpr std::size_t kMaxSymbols = std::size_t{1} << 17;
 
 struct HashOptions {

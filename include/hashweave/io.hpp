@@ -22,8 +22,14 @@ class Source {
   [[nodiscard]] const std::string& name() const;
   /// Unknown for a pipe.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
+  /// The same, but a pipe is read ahead by up to `limit` bytes, and its size is known if it ends before that.
+  [[nodiscard]] std::optional<std::uint64_t> size_by_reading_ahead(std::size_t limit) const;
+  /// Whether a file has been written to since it was opened.
+  [[nodiscard]] bool has_changed() const;
+
   enum class Wait : std::uint8_t { kForAll, kForSome };
-  /// Fills `target` and returns the count. It is short only at the end or, with kForSome, once a pipe falls idle.
+  /// Fills `target` and returns the count. It is short only at the end or, with kForSome, when a pipe is empty and its
+  /// first bytes came 2 ms ago.
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait = Wait::kForAll) const;
 
  private:
@@ -33,9 +39,12 @@ class Source {
   std::shared_ptr<State> state_;
 };
 
-/// A file that appears whole, at commit(), or not at all. Copies share one file.
-/// A pipe, a terminal or a descriptor cannot be replaced, so it gets the bytes in order as they become ready, and those
-/// that come early wait in a temporary file.
+/// A file that appears whole, at commit(), or not at all. Copies share one file, which a forked child cannot write to.
+/// A file that is replaced keeps its permissions. A secret key or an ibas record is never replaced: that is an
+/// InputError.
+///
+/// A pipe, a terminal or a descriptor, also one named as /dev/fd/N, cannot be replaced. It gets the bytes in order as
+/// they become ready, and those that come early wait in a temporary file.
 class Output {
  public:
   static Output file(const std::filesystem::path& path);
@@ -58,6 +67,8 @@ class Output {
   [[nodiscard]] std::optional<Source> written() const;
   /// Of a file; empty for a stream.
   [[nodiscard]] std::filesystem::path directory() const;
+  /// The hidden file that commit() will rename, for other processes to fill. A stream has none.
+  [[nodiscard]] std::filesystem::path draft() const;
   /// Where the writer of a resumable file may keep its own state; empty for the others.
   [[nodiscard]] std::filesystem::path journal() const;
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "hashweave/hash.hpp"
 #include "hashweave/key.hpp"
 
 namespace hashweave {
@@ -29,7 +30,8 @@ class Manifest {
   static Manifest from_bytes(ByteView bytes, const Trust& trust = {});
   static Manifest load(const Source& source, const Trust& trust = {});
   static Manifest load(const std::filesystem::path& path, const Trust& trust = {});
-  /// The manifest of a file, from kfm manifests of its consecutive pieces. All but the last must be whole generations.
+  /// The manifest of a file, from kfm manifests of its consecutive pieces. All but the last must be whole generations,
+  /// and a last piece of over one block must be published with the others' `symbols`.
   static Manifest join(std::span<const Manifest> pieces);
   [[nodiscard]] Bytes to_bytes() const;
   void save(const std::filesystem::path& path) const;
@@ -43,7 +45,8 @@ class Manifest {
   /// A copy without the blocks' signatures, which only an encoder needs, under the same id.
   [[nodiscard]] Manifest for_receivers() const;
 
-  /// Checks now that every listed element is in the group. Otherwise each is checked before its first use.
+  /// Checks now that every listed element is in the group, and that the blocks' signatures match their checksum.
+  /// Otherwise each is checked before its first use. Encoder::validate() also checks the signatures against the file.
   void validate(Device device = {}) const;
 
   [[nodiscard]] const Digest& id() const;
@@ -83,7 +86,8 @@ struct PublishOptions {
   /// By default the key's, or else kDefaultScheme.
   std::optional<std::string> scheme{};
   std::size_t blocks = 128;
-  std::size_t symbols = 512;
+  /// In a block. By default kDefaultSymbols, or fewer for a file so small that padding would add over 5% to it.
+  std::optional<std::size_t> symbols{};
   Device device{};
   /// Told the bytes hashed so far, on the calling thread. It may throw to stop the work.
   std::function<void(std::uint64_t)> progress{};
@@ -99,6 +103,7 @@ struct PublishOptions {
 };
 
 /// Hashes or signs every block of a file, reading it once. In kfm, one file and one set of options always give one id.
+/// Throws InputError if the file changes meanwhile.
 Manifest publish(const Source& source, const PublishOptions& options = {});
 
 }  // namespace hashweave

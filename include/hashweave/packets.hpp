@@ -50,6 +50,9 @@ class PacketScanner {
 
   /// The manifest's packets that are now complete. They have not been verified.
   Packets feed(ByteView piece);
+  /// For a live stream that has paused. A packet that ends like the start of a header is held until more bytes show
+  /// whether it was cut. This gives it now.
+  Packets flush();
   /// The last ones, at the end of the file. The scanner can then take another file.
   Packets finish();
 
@@ -68,7 +71,8 @@ class PacketScanner {
 
   Manifest manifest_;
   Bytes pending_;
-  Bytes start_;  // of the current file
+  bool flushed_ = false;  // the packet at the start of `pending_` has been given
+  Bytes start_;           // of the current file
   bool saw_header_ = false;
   std::string diagnosis_;
   std::uint64_t foreign_packets_ = 0;

@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "system/threads.hpp"
 
 namespace hashweave::python {
 namespace {
@@ -8,12 +9,13 @@ void bind_devices(py::module_& module) {
       .def(py::init([](const std::optional<std::string>& name) {
         return without_gil([&] { return name ? Device(*name) : Device(); });
       }))
-      .def_property_readonly("name", &Device::name)
+      .def_property_readonly("name", py::cpp_function(&Device::name, WithoutGil()))
       .def_property_readonly("description", &Device::description);
   module.def("devices", &devices, WithoutGil());
   module.def("cuda_unavailable_reason", &cuda_unavailable_reason, WithoutGil());
   module.def("set_num_threads", &set_num_threads);
   module.def("num_threads", &num_threads);
+  module.def("set_threads_for_caller", &set_threads_for_caller);
 }
 
 void bind_hash(py::module_& module) {

@@ -1,6 +1,8 @@
 #include <deque>
 
 #include "bindings.hpp"
+#include "format/packet_format.hpp"
+#include "system/locks.hpp"
 
 namespace hashweave::python {
 namespace {
@@ -48,13 +50,14 @@ void bind_files(py::module_& module) {
           WithoutGil())
       .def_static("descriptor", &Output::descriptor)
       .def_property_readonly("journal", [](const Output& output) { return py::bytes(output.journal().string()); })
+      .def_property_readonly("draft", [](const Output& output) { return py::bytes(output.draft().string()); })
+      .def_property_readonly("directory", [](const Output& output) { return py::bytes(output.directory().string()); })
       .def("append",
            [](const Output& output, py::handle bytes) {
              const Buffer buffer(bytes);
              without_gil([&] { output.append(buffer.bytes()); });
            })
-      .def(
-          "commit", [](const Output& output) { output.commit(); }, WithoutGil())
+      .def("commit", &Output::commit, py::arg("size") = py::none(), WithoutGil())
       .def("discard", &Output::discard, WithoutGil());
 }
 
@@ -95,7 +98,7 @@ void bind_manifest(py::module_& module) {
   module.def(
       "publish",
       [](const Source& source, const std::optional<Group>& group, const std::optional<std::string>& scheme,
-         std::size_t blocks, std::size_t symbols, Device device, const std::function<void(std::uint64_t)>& progress,
+         std::size_t blocks, Count symbols, Device device, const std::function<void(std::uint64_t)>& progress,
          const std::optional<Key>& key, Count symbol_bytes, std::optional<unsigned> depth,
          std::optional<unsigned> modulus_bits, bool allow_weak) {
         return publish(source, {group, scheme, blocks, symbols, device, progress, key, symbol_bytes, depth,
@@ -103,6 +106,28 @@ void bind_manifest(py::module_& module) {
       },
       WithoutGil());
 }
+
+// A scanner on a source. Threads that share one each get different packets.
+struct Reader : PacketScanner {
+  Reader(Manifest manifest, Source its_source) : PacketScanner(std::move(manifest)), source(std::move(its_source)) {}
+
+  // The packets that up to `size` more bytes complete, and the count of those bytes.
+  std::pair<Packets, std::size_t> read(std::size_t size) {
+    const std::scoped_lock lock(mutex);
+    const auto piece = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+    const std::size_t count = source.read(bytes_read, {piece.get(), size}, Source::Wait::kForSome);
+    bytes_read += count;
+    if (count == 0 && size > 0) return {finish(), 0};
+    Packets packets = feed({piece.get(), count});
+    const bool paused = count < size && !source.size();
+    if (const Packets last = paused ? flush() : Packets(); last.size() > 0) packets.push_back(last[0]);
+    return {std::move(packets), count};
+  }
+
+  Source source;
+  std::atomic<std::uint64_t> bytes_read = 0;
+  InterruptibleMutex mutex;
+};
 
 void bind_packets(py::module_& module) {
   py::class_<Packets>(module, "Packets", py::buffer_protocol())
@@ -117,20 +142,20 @@ void bind_packets(py::module_& module) {
       .def_buffer(
           [](const Packets& packets) { return py::buffer_info(packets.bytes().data(), std::ssize(packets.bytes())); });
 
-  py::class_<PacketScanner>(module, "PacketScanner")
-      .def(py::init<Manifest>())
-      .def(
-          "feed_from",
-          [](PacketScanner& scanner, const Source& source, std::uint64_t offset, std::size_t size) {
-            const auto piece = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-            const std::size_t count = source.read(offset, {piece.get(), size}, Source::Wait::kForSome);
-            return std::pair(scanner.feed({piece.get(), count}), count);
-          },
-          WithoutGil())
-      .def("finish", &PacketScanner::finish, WithoutGil())
-      .def_property_readonly("diagnosis", &PacketScanner::diagnosis)
-      .def_property_readonly("foreign_packets", &PacketScanner::foreign_packets)
-      .def_property_readonly("skipped_bytes", &PacketScanner::skipped_bytes);
+  module.def("holds_several_packets", [](py::handle object) {
+    const Buffer buffer(object);
+    const ByteView bytes = buffer.bytes();
+    const std::optional<PacketHeader> first = PacketHeader::read(bytes);
+    return first && first->packet_bytes() < bytes.size() && PacketHeader::read(bytes.subspan(first->packet_bytes()));
+  });
+
+  py::class_<Reader>(module, "PacketReader")
+      .def(py::init<Manifest, Source>())
+      .def("read", &Reader::read, WithoutGil())
+      .def_property_readonly("bytes_read", [](const Reader& reader) { return reader.bytes_read.load(); })
+      .def_property_readonly("diagnosis", &Reader::diagnosis)
+      .def_property_readonly("foreign_packets", &Reader::foreign_packets)
+      .def_property_readonly("skipped_bytes", &Reader::skipped_bytes);
 }
 
 template <class Sender>
@@ -144,7 +169,10 @@ void bind_coders(py::module_& module) {
         return Encoder(manifest, source, {device, seed},
                        systematic ? Encoder::Mode::kSystematic : Encoder::Mode::kRandom);
       }))
-      .def("packets", &packets_of<Encoder>, WithoutGil());
+      .def("packets", &packets_of<Encoder>, WithoutGil())
+      .def(
+          "validate", [](Encoder& encoder, std::size_t begin, std::size_t end) { encoder.validate({begin, end}); },
+          WithoutGil());
 
   module.def("verify", [](const Manifest& manifest, Device device, py::handle packets) {
     return judged(packets, [&](const auto& views) { return verify(manifest, views, device); });

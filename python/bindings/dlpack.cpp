@@ -38,9 +38,18 @@ struct Versioned {
 constexpr std::uint8_t kSigned = 0;
 constexpr std::uint8_t kUnsigned = 1;
 constexpr std::uint64_t kReadOnly = 1;
+constexpr std::uint64_t kCopied = 2;
 
+bool runs_backwards(const Array& array) {
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.strides()[axis] < 0 && array.shape()[axis] > 1 && array.size() > 0) return true;
+  }
+  return false;
+}
+
+// The array must not run backwards.
 template <class Managed>
-py::capsule export_as(const Array& array, std::pair<std::int32_t, std::int32_t> device) {
+py::capsule export_as(const Array& array, std::pair<std::int32_t, std::int32_t> device, bool copied) {
   struct Export {
     Array array;
     std::vector<std::int64_t> shape, strides;
@@ -48,6 +57,8 @@ py::capsule export_as(const Array& array, std::pair<std::int32_t, std::int32_t> 
   };
   auto held = std::make_unique<Export>(Export{
       array, {array.shape().begin(), array.shape().end()}, {array.strides().begin(), array.strides().end()}, {}});
+  // A dimension with one index takes no step, and consumers reject a negative stride even there.
+  for (std::int64_t& stride : held->strides) stride = std::abs(stride);
   held->shape.push_back(array.ring().element_words());
   held->strides.push_back(1);
   Managed& managed = held->managed;
@@ -63,7 +74,7 @@ py::capsule export_as(const Array& array, std::pair<std::int32_t, std::int32_t> 
                     0};
   managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->context); };
   if constexpr (std::is_same_v<Managed, Versioned>) {
-    managed.flags = array.writable() ? 0 : kReadOnly;
+    managed.flags = (array.writable() ? 0 : kReadOnly) | (copied ? kCopied : 0);
   } else if (!array.writable()) {
     throw py::buffer_error("a read-only array can be shared only through DLPack 1.0 or later");
   }
@@ -113,9 +124,11 @@ Array import_from(const Zmod& ring, py::capsule& capsule) {
 }  // namespace
 
 void bind_dlpack(py::module_& module) {
-  module.def("to_dlpack", [](const Array& array, std::pair<std::int32_t, std::int32_t> device, bool versioned) {
-    return versioned ? export_as<Versioned>(array, device) : export_as<Legacy>(array, device);
-  });
+  module.def(
+      "to_dlpack", [](const Array& array, std::pair<std::int32_t, std::int32_t> device, bool versioned, bool copied) {
+        return versioned ? export_as<Versioned>(array, device, copied) : export_as<Legacy>(array, device, copied);
+      });
+  module.def("runs_backwards", &runs_backwards);
   module.def("from_dlpack", [](const Zmod& ring, py::capsule capsule) {
     if (PyCapsule_IsValid(capsule.ptr(), Versioned::kName) != 0) return import_from<Versioned>(ring, capsule);
     if (PyCapsule_IsValid(capsule.ptr(), Legacy::kName) != 0) return import_from<Legacy>(ring, capsule);

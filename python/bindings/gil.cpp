@@ -22,11 +22,17 @@ std::atomic<unsigned long> main_thread = 0;
 std::atomic<bool> interpreter_gone = false;
 std::atomic<int> threads_inside = 0;
 thread_local Clock::time_point last_check;
+thread_local std::shared_ptr<const StopFlag> own_stop_flag;
 
 struct Exiting : std::exception {};
 
 void check_signals() {
   if (interpreter_gone) throw Exiting();
+  if (own_stop_flag && own_stop_flag->is_set()) {
+    const py::gil_scoped_acquire locked;
+    py::set_error(PyExc_InterruptedError, "the work was stopped");
+    throw py::error_already_set();
+  }
   if (PyThread_get_thread_ident() != main_thread || Clock::now() - last_check < kSignalInterval) return;
   last_check = Clock::now();
   const py::gil_scoped_acquire locked;
@@ -75,6 +81,8 @@ void with_gil(void (*work)(void*), void* argument) noexcept {
   work(argument);
   PyGILState_Release(state);
 }
+
+void StopFlag::obey() { own_stop_flag = shared_from_this(); }
 
 void watch_interpreter() {
   main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();

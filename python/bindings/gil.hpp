@@ -3,6 +3,8 @@
 
 #include <pybind11/pybind11.h>
 
+#include <atomic>
+
 namespace hashweave::python {
 
 class Unlocked {
@@ -26,6 +28,18 @@ auto without_gil(const Work& work) {
 
 /// For destructors, on any thread. Once the interpreter is exiting, the work is left undone.
 void with_gil(void (*work)(void*), void* argument) noexcept;
+
+/// Stops the long calls of threads that Ctrl-C does not reach.
+class StopFlag : public std::enable_shared_from_this<StopFlag> {
+ public:
+  /// From now on, the calling thread's long calls raise InterruptedError once the flag is set.
+  void obey();
+  void set() { is_set_ = true; }
+  [[nodiscard]] bool is_set() const { return is_set_; }
+
+ private:
+  std::atomic<bool> is_set_ = false;
+};
 
 /// Installs the interrupt check and the exit handler.
 void watch_interpreter();

@@ -65,6 +65,10 @@ PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(translate);
   watch_interpreter();
   module.attr("VERSION") = HASHWEAVE_VERSION;
+  py::class_<StopFlag, std::shared_ptr<StopFlag>>(module, "StopFlag")
+      .def(py::init())
+      .def("obey", &StopFlag::obey)
+      .def("set", &StopFlag::set);
   bind_algebra(module);
   bind_dlpack(module);
   bind_schemes(module);

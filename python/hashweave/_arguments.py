@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -16,6 +17,10 @@ Readable = Path | Buffer | _native.Source
 ShapeLike = int | Iterable[int]
 
 T = TypeVar("T")
+
+# In a buffer's format, these letters stand for pointers. Field names stand between colons, and Z starts complex types.
+_POINTER = re.compile(r"[OPXz&]|Z(?![efdg])")
+_FIELD_NAME = re.compile(r":[^:]*:")
 
 
 def natural(name: str, value: Any, bits: int = 63) -> int:
@@ -63,6 +68,10 @@ def contiguous(name: str, value: Any) -> Buffer:
         view = memoryview(value)
     except TypeError:
         raise InputError(f"{name} must be bytes or another buffer, not {type(value).__name__}") from None
+    except ValueError as error:
+        raise InputError(f"{name} cannot be read as bytes: {error}") from None
+    if view.format != "B" and _POINTER.search(_FIELD_NAME.sub("", view.format)):
+        raise InputError(f"{name} holds pointers to objects, not their content: convert it to bytes or plain numbers")
     return view if view.c_contiguous else view.tobytes()
 
 

@@ -208,7 +208,7 @@ class Array:
         import numpy as np
 
         if not isinstance(other, Array):
-            return np.equal(self.__array__(), np.array(other, dtype=object))
+            return np.equal(self.__array__(object), np.array(other, dtype=object))
         difference = self - other
         width = self._array.ring.element_bytes
         return ~np.frombuffer(difference.tobytes(), np.uint8).reshape(*difference.shape, width).any(axis=-1)
@@ -248,17 +248,26 @@ class Array:
         return items if shape else items[0]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        """Python ints, in an array of objects, unless a dtype is given that holds them all."""
+        """Plain integers, in a dtype that holds them all, such as `object`.
+
+        The dtype must be named. NumPy asks without one when it meets these arrays inside a list, and would then compute
+        without the modulus.
+        """
         import numpy as np
 
+        if dtype is None:
+            raise TypeError(
+                "NumPy would compute on these elements without their modulus: join arrays with hashweave.stack(), "
+                "or ask for plain integers with np.asarray(a, dtype=object)"
+            )
         if copy is False:
             raise InputError("NumPy needs a copy of these elements; np.from_dlpack() shares their limbs")
         numbers = self._array.to_ints()
-        if dtype is not None and (wanted := np.dtype(dtype)).kind in "iufc":
+        if (wanted := np.dtype(dtype)).kind in "iufc":
             exact = np.iinfo(wanted.name).max if wanted.kind in "iu" else 2 ** (np.finfo(wanted.name).nmant + 1)
             if max(numbers, default=0) > exact:
                 raise InputError(f"the elements do not fit {wanted}")
-        return np.array(numbers, dtype=object if dtype is None else dtype).reshape(self.shape)
+        return np.array(numbers, dtype=dtype).reshape(self.shape)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         function = self._numpy_functions.get(ufunc.__name__)
@@ -282,13 +291,11 @@ class Array:
         copy: bool | None = None,
     ) -> Any:
         """The limbs, as uint32 with one more dimension. They are ready for any stream, since operations finish here."""
-        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
-            raise BufferError(f"the array is on {self.device}: move it with .to() first")
-        shared = self._array.copy() if copy else self._array
-        return _native.to_dlpack(shared, self.__dlpack_device__(), max_version is not None and max_version[0] >= 1)
+        versioned = max_version is not None and max_version[0] >= 1
+        return _dlpack.give(self._array, self.device, dl_device, copy=copy, versioned=versioned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.ring.from_bytes, (self.tobytes(), self.shape)
 
     def __repr__(self) -> str:
-        return abbreviated(self.shape, lambda index: self[index].__array__(), repr(self.ring))
+        return abbreviated(self.shape, lambda index: self[index].__array__(object), repr(self.ring))

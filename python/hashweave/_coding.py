@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import enum
 import functools
+import io
+import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, TypeVar
@@ -37,24 +39,41 @@ class Verdict(enum.Enum):
 _VERDICTS = list(Verdict)
 
 
-def _batches(packets: PacketsLike, *, always_cut: bool = False) -> Iterator[Sized]:
-    if isinstance(packets, Packets) and not always_cut:
-        yield packets._packets
-        return
-    if isinstance(packets, bytes | bytearray | memoryview):
-        packets = [packets]
-    if isinstance(packets, str) or not isinstance(packets, Iterable):
+def _each_packet(packets: Any) -> Iterable[Any]:
+    """A lone buffer of bytes counts as one packet."""
+    if isinstance(packets, list | tuple | Packets):
+        return packets
+    if isinstance(packets, str | io.IOBase) or not isinstance(packets, Iterable | mmap.mmap):
         raise InputError(
             f"packets must be an iterable of bytes, not {type(packets).__name__}; PacketReader reads a file"
         )
+    if not isinstance(packets, _arguments.Buffer | mmap.mmap):
+        return packets
+    if _native.holds_several_packets(_arguments.contiguous("a packet", packets)):
+        raise InputError("these bytes are a whole packet file, not one packet: read it with PacketReader")
+    return [packets]
+
+
+def _batches(packets: PacketsLike, *, always_cut: bool = False) -> Iterator[Sized]:
+    """If the iterable raises, the packets that it has given are still yielded first."""
+    if isinstance(packets, Packets) and not always_cut:
+        yield packets._packets
+        return
     batch, size = [], 0
-    for packet in packets:
-        # A copy unless it is bytes already: a generator may fill one buffer again and again.
-        batch.append(packet if isinstance(packet, bytes) else bytes(_arguments.contiguous("a packet", packet)))
-        size += len(batch[-1]) + 128  # what a packet costs to hold and to judge, however short
-        if size >= BATCH_BYTES:
+    try:
+        for packet in _each_packet(packets):
+            # A copy unless it is bytes already: a generator may fill one buffer again and again.
+            batch.append(packet if isinstance(packet, bytes) else bytes(_arguments.contiguous("a packet", packet)))
+            size += len(batch[-1]) + 128  # what a packet costs to hold and to judge, however short
+            if size >= BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    except GeneratorExit:
+        raise
+    except BaseException:
+        if batch:
             yield batch
-            batch, size = [], 0
+        raise
     yield batch
 
 
@@ -88,14 +107,17 @@ class _Sender:
         """Repeatable, but never a repeat of what has been sent."""
         return None if self._seed is None else (self._seed + self._calls * 0x9E3779B97F4A7C15) % 2**64
 
+    def _generations(self, generation: int | range | None) -> range:
+        if isinstance(generation, range | None):
+            return range(self.manifest.generations) if generation is None else generation
+        only = _arguments.natural("generation", generation)
+        return range(only, only + 1)
+
     def _packets(
         self, sender: _native.Encoder | _native.Receiver, generation: int | range | None, count: int | None
     ) -> Packets:
         count = _arguments.optional_natural("count", count)
-        wanted = range(self.manifest.generations) if generation is None else generation
-        if not isinstance(wanted, range):
-            only = _arguments.natural("generation", wanted)
-            wanted = range(only, only + 1)
+        wanted = self._generations(generation)
         if not wanted:
             return Packets()
         if wanted.step != 1:
@@ -159,6 +181,14 @@ class Encoder(_Sender):
         """`count` new packets for each generation; by default, for all generations, as many as each has blocks."""
         return self._packets(self._encoder, generation, count)
 
+    def validate(self, generation: int | range | None = None) -> None:
+        """Checks now that the source and the blocks' signatures fit the manifest, by default in all generations.
+
+        Otherwise each generation is checked when its first packet is made.
+        """
+        for one in self._generations(generation):
+            self._encoder.validate(_arguments.natural("generation", one), one + 1)
+
 
 def _spilling(memory_bytes: int | None, directory: _arguments.Path | None) -> _native.SpillOptions:
     folder = b"" if directory is None else _arguments.path(directory)
@@ -182,7 +212,8 @@ class _Receiver(_Sender):
     def add(self, packets: PacketsLike, *, progress: _progress.Progress = None) -> list[Verdict]:
         """Verifies packets and keeps the new ones. Gives one verdict each. `progress` is as for `verify`.
 
-        A bad packet never raises. A manifest that turns out to be wrong raises ManifestError.
+        A bad packet never raises. A manifest that turns out to be wrong raises ManifestError. If the iterable raises,
+        the packets that it had given are added first.
         """
         return _judge(self._receiver.add, packets, progress)
 

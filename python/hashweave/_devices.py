@@ -12,5 +12,5 @@ def set_num_threads(count: int) -> None:
 
 
 def num_threads() -> int:
-    """One for each usable core, unless set_num_threads() was called."""
+    """One for each usable core, within a container's CPU quota, unless set_num_threads() was called."""
     return _native.num_threads()

@@ -1,7 +1,8 @@
-"""DLPack's names for devices, and the consumer's side of its protocol."""
+"""DLPack's names for devices, and both sides of its protocol."""
 
 from typing import Any
 
+from hashweave import _native
 from hashweave._errors import InputError
 
 _CPU, _CUDA, _PINNED_HOST, _MANAGED = 1, 2, 3, 13
@@ -12,6 +13,25 @@ def device_code(device: str) -> tuple[int, int]:
     kind, _, ordinal = device.partition(":")
     on_one_card = kind == "cuda" and ordinal != "all"  # cuda:all keeps its arrays in host memory
     return (_CUDA, int(ordinal)) if on_one_card else (_CPU, 0)
+
+
+def give(
+    array: _native.Array, device: str, wanted: tuple[int, int] | None, *, copy: bool | None, versioned: bool
+) -> Any:
+    """A capsule on the wanted device. With `copy` None, it holds a copy only if sharing is impossible."""
+    here = device_code(device)
+    there = here if wanted is None else (wanted[0], wanted[1])
+    if there not in (here, (_CPU, 0)):
+        raise BufferError(f"the array is on {device}: move it with .to() first")
+    backwards = _native.runs_backwards(array)  # a negative stride aborts PyTorch
+    if copy is False and (backwards or there != here):
+        raise BufferError(f"the array {'runs backwards' if backwards else f'is on {device}'}, so it needs a copy")
+    given = array.copy() if backwards or (copy and there == here) else array
+    if there != here:
+        given = given.to(_native.Device("cpu"))
+    elif backwards and not copy and versioned:
+        given = given.broadcast_to(given.shape)  # read-only, since writes to it would not reach the array
+    return _native.to_dlpack(given, there, versioned, given is not array)
 
 
 def take(tensor: Any, preferred_device: str) -> tuple[Any, str]:

@@ -26,7 +26,7 @@ def _is_basic(part: Any) -> bool:
     return (
         hasattr(part, "__index__")
         and not isinstance(part, bool)
-        and not hasattr(part, "__len__")
+        and (not hasattr(part, "__len__") or (hasattr(part, "ring") and not part.shape))
         and getattr(part, "dtype", None) != "bool"
     )
 

@@ -47,7 +47,10 @@ class Manifest:
 
     @classmethod
     def join(cls, pieces: Iterable[Manifest]) -> Manifest:
-        """A file's manifest, from kfm manifests of its consecutive pieces. All but the last are whole generations."""
+        """A file's manifest, from kfm manifests of its consecutive pieces. All but the last are whole generations.
+
+        Publish each with the same `symbols=`, since a small piece gets fewer by default.
+        """
         return cls(_native.Manifest.join([_arguments.instance("a piece", one, Manifest)._manifest for one in pieces]))
 
     def save(self, path: _arguments.Path) -> None:
@@ -66,7 +69,10 @@ class Manifest:
         return Manifest(self._manifest.for_receivers())
 
     def validate(self, *, device: str | None = None) -> None:
-        """Checks now that every listed element is in the group. Otherwise each is checked before its first use."""
+        """Checks now that every listed element is in the group, and that the blocks' signatures are undamaged.
+
+        Otherwise each is checked before its first use. `Encoder.validate` also checks the signatures against the file.
+        """
         self._manifest.validate(_arguments.device(device))
 
     @property
@@ -156,10 +162,11 @@ class Manifest:
             f"of {self.symbols} symbols, {self.scheme}{where}>"
         )
 
-    def _repr_html_(self) -> str:
-        facts = {
+    def _facts(self) -> dict[str, Any]:
+        """For people to read. Those that do not apply are None."""
+        return {
             "id": self.id,
-            "file": size_text(self.size),
+            "size": size_text(self.size) + (f" ({self.size:,} bytes)" if self.size >= 1000 else ""),
             "generations": f"{self.generations:,} of {plural(self.blocks, 'block')}",
             "block": f"{plural(self.symbols, 'symbol')} of {plural(self.symbol_bytes, 'byte')}",
             "scheme": self.scheme,
@@ -168,7 +175,9 @@ class Manifest:
             "depth": self.depth,
             "signer": self.signer,
         }
-        return html_summary("Manifest", facts)
+
+    def _repr_html_(self) -> str:
+        return html_summary("Manifest", self._facts())
 
 
 def publish(
@@ -178,7 +187,7 @@ def publish(
     scheme: str | schemes.Scheme | None = None,
     key: Key | _arguments.Path | None = None,
     blocks: int = 128,
-    symbols: int = 512,
+    symbols: int | None = None,
     symbol_bytes: int | None = None,
     depth: int | None = None,
     modulus_bits: int | None = None,
@@ -187,6 +196,8 @@ def publish(
     progress: _progress.Progress = None,
 ) -> Manifest:
     """Hashes or signs every block of a path or a buffer. `progress` is True for a bar, or is told the bytes done.
+
+    A block has 512 `symbols` by default, or fewer in a file so small that padding would add over 5% to it.
 
     The scheme is by default the key's, or else "kfm". A `key` also signs the manifest; without one, a fresh key is made
     and forgotten. `group` ("ristretto255") is for kfm, kfm-trapdoor, kang and zhao. `symbol_bytes` (32), `depth` (8)
@@ -207,7 +218,7 @@ def publish(
                 None if group is None else group._group,
                 None if scheme is None else _arguments.text("the scheme", scheme),
                 _arguments.natural("blocks", blocks),
-                _arguments.natural("symbols", symbols),
+                _arguments.optional_natural("symbols", symbols),
                 _arguments.device(group._device if device is None and group is not None else device),
                 report,
                 None if key is None else key._key,

@@ -22,7 +22,8 @@ def _array_equal(a: Any, b: Any) -> bool:
 
     if isinstance(a, Array) and isinstance(b, Array) and a.ring != b.ring:
         return False
-    return np.shape(a) == np.shape(b) and bool(np.all(_comparison(operator.eq)(a, b)))
+    a, b = (side if isinstance(side, Array) else np.array(side, dtype=object) for side in (a, b))
+    return a.shape == b.shape and bool(np.all(_comparison(operator.eq)(a, b)))
 
 
 def _at_least(dimensions: int, arrays: Iterable[Any]) -> list[Array]:

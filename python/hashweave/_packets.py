@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import itertools
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
@@ -71,11 +70,10 @@ class PacketReader:
     """
 
     def __init__(self, manifest: Manifest, source: _arguments.Readable) -> None:
-        self._scanner = _native.PacketScanner(_arguments.instance("the manifest", manifest, Manifest)._manifest)
+        native = _arguments.instance("the manifest", manifest, Manifest)._manifest
         self._source = _arguments.source(source)
-        self._lock = threading.Lock()
+        self._reader = _native.PacketReader(native, self._source)
         self._made_from = manifest, _arguments.anchored(source)
-        self.bytes_read = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy reads from the start."""
@@ -86,25 +84,25 @@ class PacketReader:
         piece = BATCH_BYTES if size is None else min(BATCH_BYTES, size + 1)
         count = piece
         while count:
-            with self._lock:
-                packets, count = self._scanner.feed_from(self._source, self.bytes_read, piece)
-                self.bytes_read += count
-                if not count:
-                    packets = self._scanner.finish()
+            packets, count = self._reader.read(piece)
             if len(packets):
                 yield Packets(packets)
 
     @property
+    def bytes_read(self) -> int:
+        return self._reader.bytes_read
+
+    @property
     def diagnosis(self) -> str:
         """At the end, why bytes were skipped, if that is known: a file of another kind or version, or one altered."""
-        return self._scanner.diagnosis
+        return self._reader.diagnosis
 
     @property
     def foreign_packets(self) -> int:
         """Packets of other files, which are passed over."""
-        return self._scanner.foreign_packets
+        return self._reader.foreign_packets
 
     @property
     def skipped_bytes(self) -> int:
         """Bytes in no packet that was yielded: junk, cut packets and foreign ones."""
-        return self._scanner.skipped_bytes
+        return self._reader.skipped_bytes

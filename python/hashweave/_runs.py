@@ -46,7 +46,14 @@ class Encoding:
         Encoder(manifest, source, seed=self.seed, device=device)
         return list(generation_runs(manifest, with_extra(manifest.blocks, self.extra)))
 
-    def packets(self, manifest: Manifest, source: _arguments.Readable, device: str | None, run: range) -> memoryview:
-        """Each run takes the seed afresh, so its bytes depend on no other run."""
-        encoder = Encoder(manifest, source, systematic=self.systematic, seed=self.seed, device=device)
-        return memoryview(encoder.packets(run, with_extra(manifest.blocks_in(run[0]), self.extra))._packets)
+    def batches(
+        self, manifest: Manifest, source: _arguments.Readable, device: str | None, run: range
+    ) -> Iterator[memoryview]:
+        """Each run takes the seed afresh, so its bytes depend on no other run.
+
+        A pipe's generations go out one by one, since the next may be long in coming. The bytes are the same.
+        """
+        opened = _arguments.source(source)
+        encoder = Encoder(manifest, opened, systematic=self.systematic, seed=self.seed, device=device)
+        for part in run if opened.size is None else [run]:
+            yield memoryview(encoder.packets(part, with_extra(manifest.blocks_in(run[0]), self.extra))._packets)

@@ -6,15 +6,16 @@ import multiprocessing
 import os
 import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
 import hashweave as hw
+from commands import run
 from support import Swarm, carry_heavy, content_of, product, small_group
 
 NEVER = 10_000  # more calls than any scenario makes
-CALL_KINDS = "GetDeviceProperties MemPoolCreate MemPoolSet StreamCreate MallocHost MallocFromPool Memcpy Launch Free"
+CALL_KINDS = "MemPoolCreate MemPoolSet StreamCreate MallocHost MallocFromPool Memcpy Launch Free"
 
 
 def free_memory(ordinal=None):
@@ -30,7 +31,7 @@ def in_fork(work, *arguments):
 
 
 def tiny_swarm():
-    return Swarm(content_of(60), small_group(136, 160), blocks=2, symbols=2)
+    return Swarm(content_of(60), small_group(136, 160), blocks=2, symbols=2, device="cpu")
 
 
 def send_retrying(swarm, errors):
@@ -55,12 +56,20 @@ def send_retrying(swarm, errors):
     assert decoder.read() == swarm.content
 
 
-def calls_made():
+def calls_made(work):
     """The simulator fails only call number NEVER, so the calls that remain until then tell how many were made."""
     os.environ["GPUSIM_FAIL"] = f":{NEVER}"
-    send_retrying(tiny_swarm(), [])
+    work()
     gc.collect()
     return NEVER - next(remaining for remaining in range(1, NEVER) if free_memory()[0]), free_memory()[1]
+
+
+def open_the_card():
+    hw.GF(7, device="cuda")
+
+
+def send():
+    send_retrying(tiny_swarm(), [])
 
 
 def outcome_of(rule):
@@ -77,10 +86,12 @@ def outcome_of(rule):
 
 def failures():
     """Fails the first call of each kind, and then one in every so many. Each child reads its own GPUSIM_FAIL."""
-    calls, undisturbed = in_fork(calls_made)
+    (calls, undisturbed), (opening, _) = in_fork(calls_made, send), in_fork(calls_made, open_the_card)
+    for n in range(2, opening):  # these are tried again at once
+        assert in_fork(outcome_of, f":{n}") == ([], undisturbed), n
     assert calls > 100
     stride = int(os.environ.get("HASHWEAVE_TEST_FAILURE_STRIDE", 19))
-    for rule in [f"{kind}:1" for kind in CALL_KINDS.split()] + [f":{n}" for n in range(calls, 1, -stride)]:
+    for rule in [f"{kind}:1" for kind in CALL_KINDS.split()] + [f":{n}" for n in range(calls, opening, -stride)]:
         errors, free = in_fork(outcome_of, rule)
         assert len(errors) == 1, (rule, errors)
         assert errors[0].startswith("CUDA failed while "), (rule, errors)
@@ -154,6 +165,100 @@ def fork():
     held = hw.GF(7, device="cuda")([1, 2])
     assert in_fork(use_after_fork) == tiny_swarm().content
     assert (held + held).tolist() == [2, 4]
+
+
+def has_context():
+    return [bool(ctypes.CDLL(None).gpusim_has_context(ordinal)) for ordinal in range(int(os.environ["GPUSIM_DEVICES"]))]
+
+
+def assert_default_works(device):
+    os.environ["HASHWEAVE_DEVICE"] = ""
+    swarm = tiny_swarm()
+    assert hw.GF(7).device == hw.devices()[0] == device
+    assert hw.publish(swarm.content, group=swarm.manifest.group, blocks=2, symbols=2) == swarm.manifest
+    assert swarm.decode(swarm.encoder().packets()) == swarm.content
+
+
+def assert_left_out(reason):
+    with pytest.raises(hw.DeviceUnavailableError, match=reason):
+        hw.GF(7, device="cuda:0")
+    said = run("info").stdout.decode().splitlines()
+    assert "unavailable: cuda:0: " in said[-1]
+    assert reason in said[-1]
+    assert not any(line.startswith("cuda:0") for line in said)
+
+
+def no_pools():
+    _, before = free_memory()
+    held = hw.GF(7, device="cuda").ones(1_000_000)
+    assert free_memory()[1] <= before - 4_000_000
+    del held
+    assert free_memory()[1] == before
+    assert_default_works("cuda:0")
+
+
+def only_card_is_busy():
+    assert hw.devices() == ["cpu", "reference"]
+    assert_default_works("cpu")
+    assert_left_out("another process holds the card")
+
+
+def first_card_is_busy():
+    assert_default_works("cuda:1")
+    assert has_context() == [False, True, False]
+    assert_left_out("another process holds the card")
+    assert (hw.GF(7, device="cuda:all")([1, 2, 3]) * 2).tolist() == [2, 4, 6]
+
+
+def old_driver():
+    assert hw.devices() == ["cpu", "reference"]
+    old_driver_with_two_cards()
+
+
+def old_driver_with_two_cards():
+    assert_default_works("cpu")
+    assert_left_out("the driver is too old")
+
+
+def second_card_alone():
+    assert hw.devices()[:2] == ["cuda:0", "cuda:1"]
+    swarm = tiny_swarm()
+    assert swarm.decode(swarm.encoder(device="cuda:1").packets(), "cuda:1") == swarm.content
+    arrays = [hw.GF(7, device="cuda:1")([1, 2]) * 2]
+    arrays[0].__dlpack__()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(arrays.clear).result()
+    assert has_context() == [False, True]
+
+    runtime, current = ctypes.CDLL(None), ctypes.c_int(-1)
+    for chosen in 0, 1:
+        runtime.cudaSetDevice(chosen)
+        assert hw.GF(7, device=f"cuda:{1 - chosen}").ones(1).tolist() == [1]
+        assert (runtime.cudaGetDevice(ctypes.byref(current)), current.value) == (0, chosen)
+
+
+def assert_refused(kernels, work):
+    for _ in range(2):
+        with pytest.raises(hw.DeviceError, match=f"wrong answer when its kernels for {kernels} were checked"):
+            work()
+
+
+def broken_tensor_cores():
+    field = hw.GF(2**255 - 19, device="cuda")
+    right = field.random((32, 8), seed=1)
+    assert_refused("encoding", lambda: field.random((16, 32), seed=2, bits=32) @ right)
+    assert_refused("full-width products", lambda: field.random((16, 32), seed=2) @ right)
+    assert_refused("block inversion", lambda: hw.linalg.inv(field.random((48, 48), seed=2)))
+    assert (field([2, 3]) * 5).tolist() == [10, 15]
+
+
+def broken_carries():
+    for modulus in 2**127 - 1, 2**521 - 1, 2**1279 - 1, 2**2281 - 1, 2**3217 - 1:
+        square = hw.GF(modulus, device="cuda")([[1, 2], [3, 4]])
+        assert_refused("element arithmetic", lambda: square * square)  # noqa: B023
+        assert_refused("matrix products", lambda: square @ square)  # noqa: B023
+        assert_refused("powers and hashes", lambda: square**5)  # noqa: B023
+    assert_refused("powers and hashes", lambda: hw.publish(b"some bytes", device="cuda"))
 
 
 if __name__ == "__main__":

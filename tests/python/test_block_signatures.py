@@ -1,17 +1,20 @@
 """The part of a manifest that only encoders need, and that its id does not cover."""
 
+import hashlib
 from dataclasses import replace
 
 import pytest
 
 import hashweave as hw
 import wire
-from support import SIGNED_CASES, Swarm, cases, load
+from support import SIGNED_CASES, Swarm, cases, flipped, load
 
 
 def test_copy_for_receivers_lacks_only_the_block_signatures(each):
     stripped = each.manifest.for_receivers()
-    assert bytes(stripped) == bytes(replace(wire.Manifest.parse(bytes(each.manifest)), block_signatures=b""))
+    assert bytes(stripped) == bytes(
+        replace(wire.Manifest.parse(bytes(each.manifest)), block_signatures=b"", checksum=b"")
+    )
     manifest = load(stripped, id=each.manifest.id, signer=each.manifest.signer)
     relay = hw.Recoder(manifest, seed=2)
     assert all(relay.add(each.encoder(seed=1).packets()))
@@ -37,6 +40,9 @@ def assert_encoder_refuses(swarm, signatures, systematic=False):
     assert record.id == swarm.record.id
     with pytest.raises(hw.ManifestError, match="signature"):
         hw.Encoder(load(record), swarm.content, systematic=systematic).packets(1, 1)
+    for checksum in b"", hashlib.sha256(record.block_signatures).digest():
+        with pytest.raises(hw.ManifestError, match="signatures of the blocks of generation 1"):
+            hw.Encoder(load(replace(record, checksum=checksum)), swarm.content).validate()
 
 
 @cases(SIGNED_CASES)
@@ -66,3 +72,27 @@ def test_refusal_stands_and_spares_the_other_generations(each):
         with pytest.raises(hw.ManifestError, match="generation 2"):
             encoder.packets(2)
         assert all(map(each.is_honest, encoder.packets(0)))
+
+
+@cases(SIGNED_CASES)
+def test_validate_finds_any_flipped_bit_in_them(each):
+    record = wire.Manifest.parse(bytes(each.manifest))
+    assert record.checksum == hashlib.sha256(record.block_signatures).digest()
+    load(record).validate()
+    for at in range(0, len(record.block_signatures), 7):
+        damaged = replace(record, block_signatures=flipped(record.block_signatures, at))
+        manifest = load(damaged, id=each.manifest.id, signer=each.manifest.signer)
+        assert bytes(manifest) == bytes(damaged)
+        with pytest.raises(hw.ManifestError, match="signatures of the blocks are damaged"):
+            manifest.validate()
+        manifest.for_receivers().validate()
+
+
+def test_validating_an_encoder_uses_up_no_block_and_finds_a_changed_file(each):
+    encoder = each.encoder(systematic=True)
+    encoder.validate()
+    assert encoder.packets() == each.encoder(systematic=True).packets()
+    changed = hw.Encoder(each.manifest, flipped(each.content, len(each.content) - 1))
+    changed.validate(range(2))
+    with pytest.raises(hw.InputError, match="generation 2 has changed"):
+        changed.validate()

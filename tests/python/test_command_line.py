@@ -128,7 +128,7 @@ def test_shuffled_packets_go_through_pipes_and_the_file_comes_out_in_order(swarm
 
 def test_a_copy_for_receivers_decodes_but_cannot_encode(swarm):
     run("publish file -o manifest --for-receivers short --scheme kang --blocks 4 --symbols 5")
-    assert Path("short").stat().st_size == Path("manifest").stat().st_size - 10 * 32
+    assert Path("short").stat().st_size == Path("manifest").stat().st_size - 10 * 32 - 32  # and their checksum
     run("encode file -m manifest -o packets")
     assert run("decode packets -m short -o -").stdout == swarm.content
     assert_fails("encode file -m short -o out", "for receivers")
@@ -292,3 +292,22 @@ def test_an_output_never_replaces_a_secret_key(name):
     before = Path(name).read_bytes()
     assert b"is a secret key" in run(f"publish file -o {name}", status=2).stderr
     assert Path(name).read_bytes() == before
+
+
+def test_info_describes_a_manifest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    key = hw.Key.generate("kang")
+    manifest = hw.publish(bytes(1500), key=key, blocks=4, symbols=5)
+    manifest.save("manifest")
+    assert run("info manifest").stdout.decode().splitlines() == [
+        f"id           {manifest.id}",
+        "size         1.5 kB (1,500 bytes)",
+        "generations  3 of 4 blocks",
+        "block        5 symbols of 31 bytes",
+        "scheme       kang",
+        "group        ristretto255",
+        f"signer       {key.signer}",
+    ]
+    assert b"signer       none\n" in run("info -", input=bytes(hw.publish(b""))).stdout
+    key.save("key")
+    assert_fails("info key", "this is a secret key, not a manifest")

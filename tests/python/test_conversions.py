@@ -54,7 +54,7 @@ def test_big_integers_round_trip(device, kind):
     assert_same(ring(2) ** kind(200) + kind(-1), 2**200 - 1)
     returned = ring(given).tolist(kind)
     assert (returned, {type(x) for row in returned for x in row}) == (given, {kind})
-    assert np.asarray(ring(given)).tolist() == values
+    assert np.asarray(ring(given), dtype=object).tolist() == values
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Failed calls, small cards, several cards and fork, on the CUDA simulator that the variable GPUSIM names.
+"""Failed calls, unfit cards, several cards and fork, on the CUDA simulator that the variable GPUSIM names.
 
 HASHWEAVE_TEST_FAILURE_STRIDE=1 fails every call in turn, which takes a minute or two.
 """
@@ -18,6 +18,14 @@ SCENARIOS = {
     "two_cards": {"GPUSIM_DEVICES": "2"},
     "one_of_two_cards_fails": {"GPUSIM_DEVICES": "2"},
     "fork": {"GPUSIM_DEVICES": "2"},
+    "no_pools": {"GPUSIM_POOLS": "0"},
+    "only_card_is_busy": {"GPUSIM_BUSY": "0"},
+    "first_card_is_busy": {"GPUSIM_BUSY": "0", "GPUSIM_DEVICES": "3"},
+    "old_driver": {"GPUSIM_OLD_DRIVER": "1"},
+    "old_driver_with_two_cards": {"GPUSIM_OLD_DRIVER": "1", "GPUSIM_DEVICES": "2"},
+    "second_card_alone": {"GPUSIM_DEVICES": "2"},
+    "broken_tensor_cores": {"GPUSIM_BROKEN": "mma"},
+    "broken_carries": {"GPUSIM_BROKEN": "madc"},
 }
 
 

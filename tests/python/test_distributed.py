@@ -22,7 +22,7 @@ import hashweave.distributed as hd
 import wire
 from commands import WEAK, assert_fails, put, run, snapshot
 from hashweave import _cli, _packets
-from hashweave.distributed import _job, _scanning, _storage, _worker
+from hashweave.distributed import _job, _output, _scanning, _storage, _worker
 from support import Swarm, cases, content_of, flipped, key_for, run_python, small_group
 
 SHAPE = {"group": small_group(), "blocks": 4, "symbols": 5}
@@ -236,7 +236,7 @@ def test_a_seed_gives_the_same_packets_on_any_cluster_and_on_one_machine(client,
 
 def kill_once(marker):
     """On each worker: whichever first finds the marker is killed, with its task's output half written."""
-    read, write = _storage.SharedInput.read, _storage.SharedOutput.write
+    read, write = _storage.SharedInput.read, _output.SharedOutput.write
 
     def die_if_first():
         with contextlib.suppress(FileNotFoundError):
@@ -255,7 +255,7 @@ def kill_once(marker):
         die_if_first()
         write(self, offset, [content])
 
-    _storage.SharedInput.read, _storage.SharedOutput.write = reading, writing
+    _storage.SharedInput.read, _output.SharedOutput.write = reading, writing
 
 
 def test_a_killed_worker_changes_nothing(client, large, tmp_path_factory):
@@ -526,3 +526,74 @@ def test_dask_is_optional():
         except ValueError as error:
             print(error)"""
     assert b"pip install 'hashweave[distributed]'" in run_python(code)
+
+
+@pytest.fixture(scope="module")
+def inside():
+    """Its worker lives in this process, so tests can change how it stores."""
+    with local_cluster(1, processes=False) as connected:
+        yield connected
+
+
+def lose(self, *_):
+    pass
+
+
+@pytest.mark.parametrize("lost", ["write", "set_aside"])
+@pytest.mark.parametrize("scheme", ["kfm/modp", "hn"])
+def test_lost_writes_are_found_before_the_output_is_named(inside, monkeypatch, scheme, lost):
+    swarm = Swarm.of(scheme, content_of(4000))
+    put(swarm)
+    Path("out").write_bytes(b"earlier")
+    before = snapshot()
+    monkeypatch.setattr(_output, "_PAGE_BYTES", 512)
+    monkeypatch.setattr(_output.SharedOutput, lost, lose)
+    for job in (
+        partial(hd.decode, inside, swarm.manifest, "packets"),
+        partial(hd.encode, inside, swarm.manifest, "file"),
+    ):
+        with pytest.raises(hd.ClusterError, match="out was not written: the shared storage has lost"):
+            job("out")
+        assert snapshot() == before
+
+
+@pytest.mark.parametrize("page", [256, 1000, 4096])
+def test_workers_write_only_whole_pages(inside, large, monkeypatch, page):
+    writes, write = [], _output.SharedOutput.write
+
+    def noting(self, offset, pieces):
+        writes.append((offset, len(content := b"".join(pieces))))
+        write(self, offset, [content])
+
+    monkeypatch.setattr(_output, "_PAGE_BYTES", page)
+    monkeypatch.setattr(_output.SharedOutput, "write", noting)
+    hd.encode(inside, large.manifest, "file", "coded")
+    hd.decode(inside, large.manifest, "coded", "out")
+    assert Path("out").read_bytes() == large.content
+    assert {(offset % page, length % page) for offset, length in writes if length} <= {(0, 0)}
+    assert len(writes) > 10
+
+
+def test_a_cluster_guards_keys_and_keeps_modes(inside, large):
+    hw.Key.generate().save("key")
+    with pytest.raises(hw.InputError, match="secret key"):
+        hd.decode(inside, large.manifest, "packets", "key")
+    with open("log", "ab") as log, pytest.raises(hw.InputError, match="open descriptor"):
+        hd.decode(inside, large.manifest, "packets", f"/dev/fd/{log.fileno()}")
+    Path("out").touch()
+    os.chmod("out", 0o666)
+    hd.decode(inside, large.manifest, "packets", "out")
+    assert stat.S_IMODE(os.stat("out").st_mode) == 0o666
+
+
+def test_a_thread_count_holds_for_its_tasks_alone(inside, large):
+    before = hw.num_threads()
+    with _job.Job(inside, large.manifest, None, before + 3) as job:
+        assert job.gather(lambda *_: hw.num_threads(), [0]) == [before + 3]
+    assert hw.num_threads() == inside.submit(hw.num_threads, pure=False).result() == before
+
+
+@pytest.mark.parametrize("size", [100, 16_000, 20 * 15_872 + 16_000])
+def test_default_shapes_are_those_of_one_machine(inside, size):
+    Path("file").write_bytes(content_of(size))
+    assert hd.publish(inside, "file", blocks=20) == hw.publish("file", blocks=20)

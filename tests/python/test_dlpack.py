@@ -1,5 +1,6 @@
 """Limbs shared without a copy."""
 
+import ctypes
 import gc
 import weakref
 
@@ -72,6 +73,35 @@ def test_copy_on_request(ring):
     array = ring([1])
     np.from_dlpack(array, copy=True)[0, 0] = 2
     assert_same(array, [1])
+
+
+READ_ONLY, COPIED = 1, 2
+
+
+def flags_and_strides(array, **options):
+    """Read from DLPack's own structure."""
+    capsule = array.__dlpack__(max_version=(1, 0), **options)
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int64), ctypes.py_object, ctypes.c_char_p)
+    fields = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return fields[3], ctypes.cast(fields[8], ctypes.POINTER(ctypes.c_int64))[: array.ndim + 1]
+
+
+def test_a_copy_is_flagged_and_no_stride_is_negative(device):
+    array = hw.Zmod(MODULUS, device=device)([[1, 2], [3, 4]])
+    assert flags_and_strides(array) == flags_and_strides(array, copy=False) == (0, [6, 3, 1])
+    assert flags_and_strides(array, copy=True) == flags_and_strides(array[::-1], copy=True) == (COPIED, [6, 3, 1])
+    assert flags_and_strides(array[:, ::-1]) == (COPIED | READ_ONLY, [6, 3, 1])
+    assert flags_and_strides(array.ring.from_dlpack(limbs_of(2)[::-1][:1])) == (0, [3, 1])
+    with pytest.raises(BufferError, match="runs backwards"):
+        array[::-1].__dlpack__(copy=False)
+
+
+def test_a_request_for_the_cpu_is_honoured(device):
+    array, on_card = hw.Zmod(MODULUS, device=device)([1, 2**64]), device.startswith("cuda")
+    assert np.from_dlpack(array[::-1], device="cpu").tolist() == [[0, 0, 1], [1, 0, 0]]
+    assert flags_and_strides(array, dl_device=(1, 0))[0] == (COPIED if on_card else 0)
+    with pytest.raises(BufferError, match="needs a copy" if on_card else "move it"):
+        array.__dlpack__(dl_device=(1, 0) if on_card else (2, 0), copy=False)
 
 
 def test_imported_memory_lives_as_long_as_any_view(ring):
@@ -160,13 +190,13 @@ class OldProducer:
 def test_sharing_between_our_own_arrays(device, wrap):
     ring = hw.Zmod(MODULUS, device=device)
     original = ring([[1, 2, 3], [4, 5, 2**64]])
-    shared = ring.from_dlpack(wrap(original.T[::-1]))
+    shared = ring.from_dlpack(wrap(original.T))
     assert (shared.device, shared.__dlpack_device__()[0]) == (device, 2 if device.startswith("cuda") else 1)
-    shared[2] *= 10
+    shared[0] *= 10
     original[0, 1] = 7
     assert_same(original, [[10, 7, 3], [40, 5, 2**64]])
     del original
-    assert_same(shared, [[3, 2**64], [7, 5], [10, 40]])
+    assert_same(shared, [[10, 40], [7, 5], [3, 2**64]])
 
 
 def test_value_out_of_range_from_a_wider_ring_is_refused(device):

@@ -114,7 +114,7 @@ def test_decode_says_what_it_got_instead_of_packets(packets, make, cause):
     [
         (lambda record: b"", "manifest is empty"),
         (lambda record: bytes(record)[:-40], "cut short"),
-        (lambda record: bytes(replace(record, version=2)), "version 2.*upgrade"),
+        (lambda record: bytes(replace(record, version=3)), "version 3.*upgrade"),
         (lambda record: MANGLERS["to CRLF"](bytes(record)), "as if it were text"),
     ],
     ids=["empty", "truncated", "newer", "mangled"],

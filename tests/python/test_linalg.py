@@ -235,7 +235,7 @@ def test_matmul_streams_host_arrays_through_a_device(device, left_on_device, sha
     a, b = (hw.GF(ORDER, device="cpu").random(shape, seed=seed) for seed, shape in enumerate(shapes))
     result = hw.linalg.matmul(a.to(device) if left_on_device else a, b, device=device)
     assert result.device == "cpu"
-    assert result.tolist() == (np.asarray(a) @ np.asarray(b) % ORDER).tolist()
+    assert result.tolist() == (np.asarray(a, object) @ np.asarray(b, object) % ORDER).tolist()
 
 
 def test_matmul_on_a_device_refuses_what_it_cannot_use(device):

@@ -119,7 +119,8 @@ def test_k3_seeded_manifest_with_its_own_generators(each):
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [
-        ("version", 2, "version 2"),
+        ("version", 3, "version 3"),
+        ("version", 0, "version 0"),
         ("scheme", b"other", "scheme"),
         ("scheme", b"\x1b[0m", "no valid name"),
         ("group", b"modp2048", "by its numbers"),

@@ -42,7 +42,11 @@ def test_notebook_is_stored_bare_and_runs(path, tmp_path, monkeypatch):
 
 def test_manifest_and_packets_show_their_facts(swarm):
     shown = facts(swarm.manifest)
-    assert (shown["id"], shown["file"], shown["generations"]) == (swarm.manifest.id, "1.45 kB", "3 of 4 blocks")
+    assert (shown["id"], shown["size"], shown["generations"]) == (
+        swarm.manifest.id,
+        "1.45 kB (1,447 bytes)",
+        "3 of 4 blocks",
+    )
     assert "signer" not in shown
     signed = swarm.manifest.sign(bytes(32))
     assert facts(signed)["signer"] == signed.signer

@@ -76,7 +76,7 @@ def test_pickled_groups_hashes_and_points():
 
 def test_pickled_verdicts_errors_and_reports():
     things = unpickled("v1")
-    assert [verdict.name for verdict in things["verdicts"]] == "ACCEPTED REDUNDANT POLLUTED MALFORMED FOREIGN".split()
+    assert " ".join(verdict.name for verdict in things["verdicts"]) == "ACCEPTED REDUNDANT POLLUTED MALFORMED FOREIGN"
     assert len(things["errors"]) == 10
     for error in things["errors"]:
         name = type(error).__name__

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import threading
+from dataclasses import replace
 
 import pytest
 
 import hashweave as hw
 from hashweave.swarm import Peer, StalledError, _protocol, _quarantine, _schedule
 from hashweave.swarm._throttle import Throttle
-from support import SIGNED_CASES, Swarm, cases, content_of, run_python, small_group
+from support import SIGNED_CASES, Swarm, cases, content_of, flipped, load, run_python, small_group
 
 ANY_PORT = "127.0.0.1:0"
 
@@ -82,9 +83,12 @@ def test_a_peer_without_the_blocks_signatures_declines_and_is_not_blamed(each, t
     asyncio.run(main())
 
 
-@pytest.mark.parametrize("gossip", [True, False])
-def test_the_seeder_is_found_by_gossip_alone(swarm, gossip):
-    """The go-between keeps no packet, so it has only an address to give."""
+@pytest.mark.parametrize(
+    "options", [{"loopback_gossip": True}, {}, {"loopback_gossip": True, "gossip": False}], ids=str
+)
+def test_the_seeder_is_found_by_gossip_alone(swarm, options):
+    """The go-between keeps no packet, so it has only an address to give. By default, one on loopback is not taken."""
+    gossip = options == {"loopback_gossip": True}
 
     class Deaf(hw.Decoder):
         def add(self, packets):
@@ -93,12 +97,12 @@ def test_the_seeder_is_found_by_gossip_alone(swarm, gossip):
     async def main():
         async with (
             Peer(swarm.encoder(), listen=ANY_PORT) as seeder,
-            Peer(Deaf(swarm.manifest), peers=[seeder.address], listen=ANY_PORT) as between,
+            Peer(Deaf(swarm.manifest), peers=[seeder.address], listen=ANY_PORT, loopback_gossip=True) as between,
         ):
             while not between.connected:
                 await asyncio.sleep(0.01)
-            options = {"gossip": gossip, "timeout": 20 if gossip else 0.5}
-            async with Peer(hw.Decoder(swarm.manifest), peers=[between.address], **options) as peer:
+            timeout = 20 if gossip else 0.5
+            async with Peer(hw.Decoder(swarm.manifest), peers=[between.address], timeout=timeout, **options) as peer:
                 with contextlib.nullcontext() if gossip else pytest.raises(StalledError):
                     await peer.wait_complete()
                 assert (seeder.address in peer.connected) == gossip
@@ -193,13 +197,16 @@ def test_an_empty_file_needs_no_packet():
 
 def test_a_seeder_whose_file_has_changed_stops_and_sends_nothing_wrong(swarm):
     async def main():
+        with pytest.raises(hw.InputError, match="generation 0 has changed"):
+            async with Peer(hw.Encoder(swarm.manifest, swarm.content[::-1]), listen=ANY_PORT):
+                pass
         async with (
-            Peer(hw.Encoder(swarm.manifest, swarm.content[::-1]), listen=ANY_PORT) as seeder,
+            Peer(hw.Encoder(swarm.manifest, flipped(swarm.content, 700)), listen=ANY_PORT) as seeder,
             Peer(hw.Decoder(swarm.manifest), peers=[seeder.address]) as peer,
         ):
-            with pytest.raises(hw.InputError, match="has changed"):
+            with pytest.raises(hw.InputError, match="generation 1 has changed"):
                 await seeder.serve_forever()
-        assert not peer.traffic.verdicts
+        assert all(peer.traffic.verdicts)
 
     asyncio.run(main())
 
@@ -246,3 +253,40 @@ def test_misuse_is_named(swarm):
 def test_other_commands_do_not_import_the_swarm():
     code = "import sys, hashweave._cli; print({'asyncio', 'hashweave.swarm'} & set(sys.modules))"
     assert run_python(code) == b"set()\n"
+
+
+@cases(SIGNED_CASES)
+def test_a_damaged_block_signature_stops_a_seeder_at_once_and_a_downloader_not_at_all(each):
+    signatures = each.record.block_signatures
+    damaged = load(replace(each.record, block_signatures=flipped(signatures, len(signatures) - 9), checksum=b""))
+    last = hw.Decoder(each.manifest)
+
+    async def main():
+        with pytest.raises(hw.ManifestError, match="generation 2"):
+            async with Peer(hw.Encoder(damaged, each.content), listen=ANY_PORT):
+                pass
+        async with Peer(holding(each, 4, 1, damaged), listen=ANY_PORT) as middle:
+            for _ in range(2):
+                with pytest.raises(StalledError, match="has nothing new"):
+                    async with Peer(last, peers=[middle.address], timeout=1) as peer:
+                        await peer.wait_complete()
+
+    asyncio.run(main())
+    assert [last.rank(generation) for generation in range(3)] == [4, 4, 0]
+
+
+def test_leaving_stops_the_work_in_the_peers_threads(swarm):
+    class Endless(hw.Decoder):
+        def add(self, packets):
+            busy.set()
+            hw.Zmod(2**4095 + 1)([3, 5]) ** (1 << 2**29)  # hours of work
+
+    async def main():
+        async with (
+            Peer(swarm.encoder(), listen=ANY_PORT) as seeder,
+            Peer(Endless(swarm.manifest), peers=[seeder.address]),
+        ):
+            assert await asyncio.to_thread(busy.wait, 60)
+
+    busy = threading.Event()
+    asyncio.run(main())

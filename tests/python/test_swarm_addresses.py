@@ -11,7 +11,7 @@ NODE = bytes(16)
 
 
 def learn(book, addresses, teller=PUBLIC, now=0.0):
-    book.learn(addresses, teller=Address(teller, 7000), node=NODE, own_host="100.0.0.9", now=now)
+    book.learn(addresses, teller=Address(teller, 7000), dialled=True, own_host="100.0.0.9", now=now)
 
 
 @pytest.mark.parametrize("text", ["127.0.0.1:0", "localhost:65535", "[::1]:7000"])
@@ -30,8 +30,6 @@ def test_bad_addresses_are_refused(text):
     [
         (OTHER_PUBLIC, PUBLIC),
         ("2600::1", PUBLIC),
-        ("127.0.0.1", "127.0.0.1"),
-        ("127.0.0.1", "::ffff:127.0.0.1"),
         ("10.1.2.3", "10.9.9.9"),
         ("fd00::1", "fd00::2"),
     ],
@@ -39,6 +37,26 @@ def test_bad_addresses_are_refused(text):
 def test_an_address_passes_within_its_realm_on_an_unprivileged_port(told, teller):
     assert may_pass(Address(told, 1024), teller)
     assert not may_pass(Address(told, 1023), teller)
+
+
+@pytest.mark.parametrize(
+    ("told", "teller"), [("127.0.0.1", "127.0.0.2"), ("::ffff:127.0.0.1", "127.0.0.1"), ("::1", "::1")]
+)
+def test_a_loopback_address_passes_only_on_request(told, teller):
+    assert not may_pass(Address(told, 7000), teller)
+    assert may_pass(Address(told, 7000), teller, loopback=True)
+    assert not may_pass(Address(told, 7000), PUBLIC, loopback=True)
+
+
+@pytest.mark.parametrize("dialled", [True, False])
+def test_reconnecting_on_loopback_gains_no_quota(dialled):
+    """A caller comes from a new port each time."""
+    book = AddressBook([], loopback=True)
+    for visit in range(3):
+        told = [Address("127.0.0.1", 2000 + 50 * visit + i) for i in range(50)]
+        teller = Address("127.0.0.1", 7000 if dialled else 40_000 + visit)
+        book.learn(told, teller=teller, dialled=dialled, own_host="127.0.0.1", now=0.0)
+    assert len(book.contacts) == 64
 
 
 @pytest.mark.parametrize("told", ["127.0.0.1", "::1", "::ffff:127.0.0.1", "10.0.0.1", "172.16.0.1", "fd00::1"])

@@ -308,7 +308,7 @@ def test_a_stranger_is_believed_only_after_a_good_packet(swarm, proven):
         async with (
             Mock(swarm.manifest) as told,
             Mock(swarm.manifest, USELESS["stopping" if proven else "silent"](swarm)) as stranger,
-            Peer(hw.Decoder(swarm.manifest), listen=ANY_PORT) as peer,
+            Peer(hw.Decoder(swarm.manifest), listen=ANY_PORT, loopback_gossip=True) as peer,
         ):
             stranger.first = telling_of(told.address)
             await stranger.dial(peer.address)
@@ -324,7 +324,7 @@ def test_a_learned_address_of_another_swarm_is_given_up(swarm):
         async with (
             Mock(hw.publish(b"other", group=small_group(), symbols=5)) as other,
             Mock(swarm.manifest, first=telling_of(other.address)) as teller,
-            Peer(hw.Decoder(swarm.manifest), peers=[teller.address]),
+            Peer(hw.Decoder(swarm.manifest), peers=[teller.address], loopback_gossip=True),
         ):
             await until(lambda: other.connections == 3)
             await asyncio.sleep(0.3)

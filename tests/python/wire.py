@@ -82,23 +82,26 @@ class Manifest:
     public_values: bytes
     block_signatures: bytes
     signature: bytes  # the signer's key and then the signature, or nothing
+    checksum: bytes = b""  # of the block signatures, which makes the file one of version 2
     version: int = 1
 
     @classmethod
     def parse(cls, data):
         read, field = _readers(data)
-        read(len(MANIFEST_MAGIC) + 2)
+        read(len(MANIFEST_MAGIC))
+        version = number(read(2))
         names = field(1), field(1), field(2), field(2)
         *layout, generations = _LAYOUT.unpack(read(_LAYOUT.size))
         values = field(1), field(8), pieces(read(32 * generations), 32), field(8)
         read(32)
-        record = cls(*names, *layout, *values, field(8), read(96 * read(1)[0]))
+        block_signatures, checksum = field(8), read(32 if version == 2 else 0)
+        record = cls(*names, *layout, *values, block_signatures, read(96 * read(1)[0]), checksum)
         assert bytes(record) == data
         return record
 
-    def _identified_part(self):
+    def _identified_part(self, version):
         parts = [
-            MANIFEST_MAGIC + self.version.to_bytes(2, "little"),
+            MANIFEST_MAGIC + version.to_bytes(2, "little"),
             _field(1, self.scheme) + _field(1, self.group) + _field(2, self.modulus) + _field(2, self.order),
             _LAYOUT.pack(
                 self.generator_mode, self.blocks, self.symbols, self.symbol_bytes, self.size, len(self.digests)
@@ -111,11 +114,11 @@ class Manifest:
 
     @property
     def id(self):
-        return hashlib.sha256(self._identified_part()).digest()
+        return hashlib.sha256(self._identified_part(1)).digest()
 
     def __bytes__(self):
-        trailer = _field(8, self.block_signatures) + bytes([bool(self.signature)]) + self.signature
-        return self._identified_part() + self.id + trailer
+        trailer = _field(8, self.block_signatures) + self.checksum + bytes([bool(self.signature)]) + self.signature
+        return self._identified_part(2 if self.checksum else self.version) + self.id + trailer
 
     @property
     def total_blocks(self):

@@ -44,7 +44,8 @@ def encode(arguments: Namespace) -> int:
         encoding = Encoding(arguments.extra, arguments.systematic, arguments.seed)
         with progress("encode", manifest.size) as bar:
             for run in encoding.runs(manifest, source, arguments.device):
-                output.append(encoding.packets(manifest, source, arguments.device, run))
+                for packets in encoding.batches(manifest, source, arguments.device, run):
+                    output.append(packets)
                 bar.show(manifest.size * run.stop // manifest.generations)
         output.commit()
     return 0
@@ -54,9 +55,8 @@ def recode(arguments: Namespace) -> int:
     """Verify packets and mix them into new ones: as many as the rank held, plus the extra."""
     with files.open_output(arguments.output, [*arguments.packets, arguments.manifest]) as output:
         manifest = load_manifest(arguments)
-        relay = hw.Recoder(
-            manifest, seed=arguments.seed, device=arguments.device, spill_directory=files.folder_of(arguments.output)
-        )
+        roomy_folder = os.fsdecode(output.directory) or None
+        relay = hw.Recoder(manifest, seed=arguments.seed, device=arguments.device, spill_directory=roomy_folder)
 
         def send(generation: int) -> None:
             output.append(relay.packets(generation, with_extra(relay.rank(generation), arguments.extra))._packets)

@@ -9,7 +9,6 @@ import hashweave as hw
 from hashweave import _arguments, _native
 
 STANDARD = "-"
-_KEY_MAGICS = b"\x89HWK", b"\x89HWG", b"\x89HWU"  # a publisher's key, and the master and user keys of ibas
 
 
 def open_input(name: str) -> _native.Source:
@@ -38,18 +37,6 @@ def is_standard_output(name: str) -> bool:
     return name == STANDARD or (os.path.exists(name) and os.path.samestat(os.stat(name), os.stat(1)))
 
 
-def _is_key(name: str) -> bool:
-    with contextlib.suppress(PermissionError), open(name, "rb") as file:
-        return file.read(4) in _KEY_MAGICS
-    return False
-
-
-def folder_of(output: str) -> str | None:
-    """Where there is room for as much again. A stream has none."""
-    is_stream = is_standard_output(output) or (os.path.exists(output) and not os.path.isfile(output))
-    return None if is_stream else os.path.dirname(os.path.realpath(output))
-
-
 @contextlib.contextmanager
 def open_output(
     name: str, inputs: Sequence[str], *, binary: bool = True, resuming: hw.Manifest | None = None
@@ -60,12 +47,10 @@ def open_output(
         existing = _status(name, 1)
         if stat.S_ISREG(existing.st_mode) and any(os.path.samestat(existing, _status(i, 0)) for i in inputs):
             raise hw.InputError(f"the output {name} is also an input, and would replace it")
-        if name != STANDARD and stat.S_ISREG(existing.st_mode) and _is_key(name):
-            raise hw.InputError(f"the output {name} is a secret key, which is never replaced")
     if is_standard_output(name):
         if binary and os.isatty(1):
             raise hw.InputError("standard output is a terminal: redirect it, or name a file with -o")
-        output = _native.Output.descriptor(1, "standard output")
+        output = _native.Output.descriptor(1, "standard output" if name == STANDARD else os.fsencode(name))
     elif resuming is not None:
         output = _native.Output.resumable_file(_arguments.path(name), resuming._manifest.id)
     else:

@@ -37,10 +37,10 @@ def _percent(text: str) -> Fraction:
     return _amount(text.removesuffix("%"), MAX_EXTRA_PERCENT)
 
 
-def _add_shape(command: argparse.ArgumentParser) -> None:
+def _add_shape(command: argparse.ArgumentParser, default_symbols: str = "512") -> None:
     command.add_argument("--group", help="ristretto255 (default), modp3072, modp2048 or modp1024")
     command.add_argument("--blocks", type=_count, default=128, metavar="N", help="in a generation (default 128)")
-    command.add_argument("--symbols", type=_count, default=512, metavar="M", help="in a block (default 512)")
+    command.add_argument("--symbols", type=_count, metavar="M", help=f"in a block (default {default_symbols})")
 
 
 def _add_allow_weak(command: argparse.ArgumentParser) -> None:
@@ -124,7 +124,7 @@ def make_parser() -> argparse.ArgumentParser:
     publish.add_argument("--for-receivers", metavar="MANIFEST", help="also write a copy without the blocks' signatures")
     publish.add_argument("--key", help="a file from keygen, which also sets the scheme and signs the manifest")
     _add_scheme(publish)
-    _add_shape(publish)
+    _add_shape(publish, "512, or fewer for a small file")
     publish.add_argument("--symbol-bytes", type=_count, metavar="N", help="in nsig and hn (default 32)")
     publish.add_argument("--depth", type=_count, metavar="L", help="coding steps allowed, in nsig and hn (default 8)")
 
@@ -149,7 +149,10 @@ def make_parser() -> argparse.ArgumentParser:
     _add_scheduler(decode, cluster.decode)
 
     swarm.add_commands(add, _add_manifest)
-    add("info", reports.info)
+    info = add("info", reports.info)
+    info.add_argument("manifest", nargs="?", metavar="MANIFEST", help="The manifest to describe.")
+    _add_allow_weak(info)
+    info.set_defaults(id=None, signer=None)
     add("demo", demo).add_argument("file", nargs="?", metavar="FILE", help="default: random bytes")
 
     _add_bench(add("bench", reports.bench))

@@ -1,4 +1,4 @@
-"""The commands that describe this machine."""
+"""The commands that describe this machine or a manifest."""
 
 import contextlib
 import importlib
@@ -10,6 +10,7 @@ from typing import Any
 import hashweave as hw
 from hashweave import _arguments, _native
 from hashweave._cli import files
+from hashweave._cli.manifests import load_manifest
 from hashweave._cli.terminal import progress
 
 _PLOT_FORMATS = "png", "svg", "pdf"
@@ -20,14 +21,30 @@ BENCH_FLAGS = {"operations": "--operation", "table_blocks": "--table-blocks", "p
 }
 
 
-def info(arguments: Namespace) -> int:
-    """List the devices, and say why CUDA is unavailable if it is."""
-    default = _arguments.device(arguments.device).name
+def _describe_manifest(manifest: hw.Manifest) -> None:
+    facts = manifest._facts() | {"signer": manifest.signer or "none"}
+    for name, value in facts.items():
+        if value is not None:
+            print(f"{name:<12} {value}")
+
+
+def _describe_devices(asked: str | None) -> None:
+    default = _arguments.device(asked).name
     print(f"hashweave {hw.__version__}")
     for name in hw.devices():
-        print(f"{name:<10} {_arguments.device(name).description}{' (default)' if name == default else ''}")
+        with contextlib.suppress(hw.DeviceUnavailableError):  # its reason is printed below
+            print(f"{name:<10} {_arguments.device(name).description}{' (default)' if name == default else ''}")
     if reason := _native.cuda_unavailable_reason():
-        print(f"CUDA is unavailable: {reason}")
+        has_gpu = hw.devices()[0].startswith("cuda")
+        print(f"{'Some GPUs are' if has_gpu else 'CUDA is'} unavailable: {reason}")
+
+
+def info(arguments: Namespace) -> int:
+    """Describe a manifest. Without one, list the devices, and say why a GPU is unavailable if it is."""
+    if arguments.manifest is None:
+        _describe_devices(arguments.device)
+    else:
+        _describe_manifest(load_manifest(arguments))
     return 0
 
 

@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Callable
+from typing import Any
 
 import hashweave as hw
 from hashweave._cli import files
@@ -39,6 +40,10 @@ def _announce(address: object) -> None:
         print(f"listening on {address}", flush=True)
 
 
+def _sharing(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("upload_limit", "gossip", "loopback_gossip")}
+
+
 def seed(arguments: argparse.Namespace) -> int:
     """Serve a file to a swarm until interrupted, and print the address."""
     import asyncio
@@ -48,8 +53,7 @@ def seed(arguments: argparse.Namespace) -> int:
     _need_regular_file(arguments.file, "a seeder reads it in any order")
     files.check_inputs([arguments.file, arguments.manifest])
     encoder = hw.Encoder(load_manifest(arguments), arguments.file, device=arguments.device)
-    encoder.packets(range(min(1, encoder.manifest.generations)), 1)  # a wrong file is reported now, not to nobody later
-    peer = Peer(encoder, listen=arguments.listen, upload_limit=arguments.upload_limit, gossip=arguments.gossip)
+    peer = Peer(encoder, listen=arguments.listen, **_sharing(arguments))
 
     async def serve() -> None:
         async with peer:
@@ -85,10 +89,9 @@ def get(arguments: argparse.Namespace) -> int:
             decoder,
             peers=peers,
             listen=listen,
-            upload_limit=arguments.upload_limit,
             timeout=arguments.timeout or None,
-            gossip=arguments.gossip,
             progress=lambda held: bar.show(held - resumed),
+            **_sharing(arguments),
         )
         if resumed := peer.held_bytes:
             say(f"hashweave: resuming with {size_text(resumed)} of {size_text(manifest.size)}")
@@ -123,3 +126,8 @@ def add_commands(
         command.add_argument("--listen", required=command is seeding, metavar="HOST:PORT", help="port 0 picks one")
         command.add_argument("--upload-limit", type=_rate, metavar="RATE", help="bytes a second, such as 80k or 1.5M")
         command.add_argument("--no-gossip", dest="gossip", action="store_false", help="tell and learn no addresses")
+        command.add_argument(
+            "--loopback-gossip",
+            action="store_true",
+            help="Also tell and learn loopback addresses. Use it only when every peer is on this machine.",
+        )

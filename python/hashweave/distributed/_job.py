@@ -20,7 +20,7 @@ from hashweave.distributed._worker import Context, Item, Order, Result, accept, 
 
 
 class ClusterError(RuntimeError):
-    """The scheduler was lost, a task killed one worker after another, or a worker lacks a package."""
+    """The scheduler was lost, a task killed one worker after another, a worker lacks a package, or a write was lost."""
 
 
 def check_client(client: Client) -> None:

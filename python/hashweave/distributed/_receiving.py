@@ -19,9 +19,10 @@ from hashweave import _arguments
 from hashweave._progress import Progress
 from hashweave._runs import generation_bytes, packets_lacking
 from hashweave.distributed._job import Job
+from hashweave.distributed._output import Draft, SharedOutput, Stored
 from hashweave.distributed._ranges import cut, run_bytes
 from hashweave.distributed._scanning import Findings, Piece, diagnose
-from hashweave.distributed._storage import SharedInput, SharedOutput
+from hashweave.distributed._storage import SharedInput
 from hashweave.distributed._worker import Context
 
 Paths = _arguments.Path | Iterable[_arguments.Path]
@@ -121,6 +122,7 @@ class _Outcome:
     late: Counter[hw.Verdict]
     """On packets that were still waiting for others at the end."""
     lacking: dict[int, int]
+    stored: Stored | None
 
 
 def _decode(output: SharedOutput, context: Context, run: _Run) -> _Outcome:
@@ -132,9 +134,10 @@ def _decode(output: SharedOutput, context: Context, run: _Run) -> _Outcome:
             tallies[piece] = decoder.offer(hw.Packets(run.sources[piece].read(spans)))
         late = decoder.flush()
         lacking = packets_lacking(decoder, run.generations)
-        if not lacking:
-            output.write(run.generations.start * generation_bytes(manifest), map(decoder.read, run.generations))
-    return _Outcome(tallies, late, lacking)
+        if lacking:
+            return _Outcome(tallies, late, lacking, None)
+        content = b"".join(map(decoder.read, run.generations))
+    return _Outcome(tallies, late, {}, output.store(run.generations.start * generation_bytes(manifest), content))
 
 
 def _runs(generations: Sequence[range], pieces: Sequence[Piece], located: Sequence[NDArray[np.void]]) -> list[_Run]:
@@ -163,15 +166,15 @@ def decode(
     sources, manifest = _sources(packets), _for_receivers(manifest)
     pieces, unit = _pieces(sources), generation_bytes(manifest)
     generations = [range(span.start // unit, -(-span.stop // unit)) for span in cut(manifest.size, unit)]
-    with SharedOutput.open(output, sources) as staged, Job(client, manifest, device, threads) as job:
+    with Draft(output, sources) as draft, Job(client, manifest, device, threads) as job:
         located = job.gather(partial(_locate, max(map(len, generations), default=1)), pieces)
         runs = _runs(generations, pieces, [stretches for _, stretches in located])
         outcomes = job.gather(
-            partial(_decode, staged), runs, lambda run: run_bytes(manifest, run.generations), progress
+            partial(_decode, draft.shared), runs, lambda run: run_bytes(manifest, run.generations), progress
         )
         lacking = {generation: gap for outcome in outcomes for generation, gap in outcome.lacking.items()}
         if not lacking:
-            staged.commit()
+            draft.commit([outcome.stored for outcome in outcomes if outcome.stored])
 
     # One machine stops reading after the piece that completes the file, so later ones are not counted.
     tallies = [pair for outcome in outcomes for pair in outcome.tallies.items()]

@@ -47,15 +47,12 @@ class Piece:
         """The packets, the counts, and each packet's offset and length, which are found only if they are asked for."""
         start = max(0, self.span.start - _reach(manifest))
         [content] = self.source.read([(start, self.span.stop - start)])
-        source, lead_in = _native.Source.memory(content), self.span.start - start
-        scanner = _native.PacketScanner(manifest._manifest)
-        earlier, _ = scanner.feed_from(source, 0, lead_in)
+        scanner = _native.PacketReader(manifest._manifest, _native.Source.memory(content))
+        earlier, _ = scanner.read(self.span.start - start)
         foreign, skipped, diagnosis = scanner.foreign_packets, scanner.skipped_bytes, scanner.diagnosis
-        if self.span:
-            found, _ = scanner.feed_from(source, lead_in, len(self.span))
+        found, _ = scanner.read(len(self.span) or 1)
+        if self.span:  # the end would diagnose the lead-in as if it were the file's start
             diagnosis = scanner.diagnosis
-        else:
-            found = scanner.finish()  # this would diagnose the lead-in as if it were the file's start
         packets = hw.Packets(found)
 
         def locate(position: int) -> Iterator[tuple[int, int]]:

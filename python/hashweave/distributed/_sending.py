@@ -1,5 +1,6 @@
 """Publishing and encoding: a task takes a run of generations."""
 
+import hashlib
 import itertools
 import math
 import secrets
@@ -16,17 +17,18 @@ from hashweave import _arguments
 from hashweave._progress import Progress
 from hashweave._runs import MAX_EXTRA_PERCENT, Encoding, generation_bytes
 from hashweave.distributed._job import Job, check_client
+from hashweave.distributed._output import Draft, SharedOutput, Stored
 from hashweave.distributed._ranges import cut, run_bytes
-from hashweave.distributed._storage import SharedInput, SharedOutput
+from hashweave.distributed._storage import SharedInput
 from hashweave.distributed._worker import Context
 
 _KEYLESS_SCHEME = "kfm"
 
 
-def _publish(source: SharedInput, context: Context, piece: range) -> hw.Manifest:
+def _publish(source: SharedInput, symbols: int | None, context: Context, piece: range) -> hw.Manifest:
     shape = context.manifest
     [content] = source.read([(piece.start, len(piece))])
-    return hw.publish(content, group=shape.group, blocks=shape.blocks, symbols=shape.symbols, device=context.device)
+    return hw.publish(content, group=shape.group, blocks=shape.blocks, symbols=symbols, device=context.device)
 
 
 def publish(
@@ -52,8 +54,10 @@ def publish(
         return hw.publish(source, scheme=scheme, key=key, device=device, progress=progress, **options)
 
     shape = hw.publish(b"", device="cpu", **options)  # checks the options, and carries them to the workers
+    pieces = cut(shared.size, generation_bytes(shape))
+    symbols = options.get("symbols") if len(pieces) == 1 else shape.symbols  # a small file may get shorter blocks
     with Job(client, shape, device, threads) as job:
-        parts = job.gather(partial(_publish, shared), cut(shared.size, generation_bytes(shape)), len, progress)
+        parts = job.gather(partial(_publish, shared, symbols), pieces, len, progress)
     shared.require_unchanged()
     manifest = hw.Manifest.join(parts) if parts else shape
     return manifest if key is None else manifest.sign(key)
@@ -66,7 +70,8 @@ class _Sending:
     encoding: Encoding
 
     def packets(self, context: Context, run: range) -> memoryview:
-        return self.encoding.packets(context.manifest, self.source.checked(), context.device, run)
+        [packets] = self.encoding.batches(context.manifest, self.source.checked(), context.device, run)
+        return packets
 
 
 @dataclass(frozen=True)
@@ -79,18 +84,19 @@ def _measure(sending: _Sending, context: Context, run: range) -> int:
     return sending.packets(context, run).nbytes
 
 
-def _encode(sending: _Sending, context: Context, placed: _Placed) -> None:
-    sending.output.write(placed.offset, [sending.packets(context, placed.run)])
+def _encode(sending: _Sending, context: Context, placed: _Placed) -> Stored:
+    return sending.output.store(placed.offset, sending.packets(context, placed.run))
 
 
-def _encode_aside(sending: _Sending, context: Context, run: range) -> int:
+def _encode_aside(sending: _Sending, context: Context, run: range) -> tuple[int, bytes]:
+    """The length of the run's packets, and their digest."""
     packets = sending.packets(context, run)
-    sending.output.set_aside(run.start, packets)
-    return packets.nbytes
+    sending.output.set_aside(f"run-{run.start}", packets)
+    return packets.nbytes, hashlib.sha256(packets).digest()
 
 
 def _place(output: SharedOutput, _: Context, placed: _Placed) -> None:
-    output.place(placed.run.start, placed.offset)
+    output.store(placed.offset, output.take_back(f"run-{placed.run.start}"))
 
 
 def _percent(extra: object) -> Fraction:
@@ -121,15 +127,17 @@ def encode(
     encoding = Encoding(_percent(extra), bool(systematic), secrets.randbits(64) if seed is None else seed)
     runs = encoding.runs(manifest, source, "cpu")
     size_of = partial(run_bytes, manifest)
-    with SharedOutput.open(output, [shared]) as staged, Job(client, manifest, device, threads) as job:
-        sending = _Sending(shared, staged, encoding)
+    with Draft(output, [shared]) as draft, Job(client, manifest, device, threads) as job:
+        sending = _Sending(shared, draft.shared, encoding)
         if manifest.depth is None:
             # In a field, whole generations all take as many bytes as the first.
             [each] = job.gather(partial(_measure, sending), [range(1)]) if len(runs) > 1 else [0]
             places = [_Placed(run, run.start * each) for run in runs]
-            job.gather(partial(_encode, sending), places, lambda placed: size_of(placed.run), progress)
+            stored = job.gather(partial(_encode, sending), places, lambda placed: size_of(placed.run), progress)
         else:
             # Over the integers, a packet's length depends on its content.
-            lengths = job.gather(partial(_encode_aside, sending), runs, size_of, progress)
-            job.gather(partial(_place, staged), list(map(_Placed, runs, itertools.accumulate(lengths, initial=0))))
-        staged.commit()
+            made = job.gather(partial(_encode_aside, sending), runs, size_of, progress)
+            offsets = list(itertools.accumulate((length for length, _ in made), initial=0))
+            job.gather(partial(_place, draft.shared), list(map(_Placed, runs, offsets)))
+            stored = [Stored(range(offsets[i], offsets[i + 1]), digest) for i, (_, digest) in enumerate(made)]
+        draft.commit(stored)

@@ -1,23 +1,23 @@
 """What a worker keeps between tasks: its GPU, and the latest manifests, which hold their tables."""
 
+import contextlib
 import functools
 import os
-import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 from distributed import Scheduler, get_client, get_worker
 
 import hashweave as hw
+from hashweave import _native
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CACHED_MANIFESTS = 4
 _CARD = "hashweave-gpu"
-_setting_up = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -66,22 +66,23 @@ def _manifest(content: bytes) -> hw.Manifest:
     return hw.Manifest.load(content, allow_weak=True)  # the client has accepted its group
 
 
-_own_threads = functools.cache(hw.num_threads)
-
-
-def _set_up(order: Order) -> Context:
-    with _setting_up:
-        default = _own_threads()
-        hw.set_num_threads(default if order.threads is None else order.threads)
-        return Context(_manifest(order.manifest), _device(order.device))
+@contextlib.contextmanager
+def _set_up(order: Order) -> Iterator[Context]:
+    """The thread count holds for this task alone, since a worker may live in the client's process."""
+    _native.set_threads_for_caller(order.threads)
+    try:
+        yield Context(_manifest(order.manifest), _device(order.device))
+    finally:
+        _native.set_threads_for_caller(None)
 
 
 def accept(order: Order) -> Order:
     """Reports a wrong device or an unknown scheme, even if the job turns out to have no tasks."""
-    context = _set_up(order)
-    hw.verify(context.manifest, [], device=context.device)
+    with _set_up(order) as context:
+        hw.verify(context.manifest, [], device=context.device)
     return order
 
 
 def perform(task: Callable[[Context, Item], Result], item: Item, order: Order) -> Result:
-    return task(_set_up(order), item)
+    with _set_up(order) as context:
+        return task(context, item)

@@ -30,11 +30,19 @@ def _require_libraries() -> None:
 
 
 @functools.lru_cache(_CACHED_KEYS)
-def _symbol_points(public_key: bytes, symbols: int) -> tuple[Point, ...]:
-    """The g_j, which all files under one key share."""
+def _known_symbol_points(public_key: bytes) -> dict[int, Point]:
+    return {}
+
+
+def _symbol_terms(public_key: bytes, payload: Sequence[int]) -> tuple[list[Point], list[int]]:
+    """The symbols that are not zero, and their g_j. All files under one key share those, and padding needs none."""
     from hashweave import _bls
 
-    return tuple(_bls.hash_to_g1(b"hashweave/v1/bfkw/g", _bls.frame(public_key, symbol)) for symbol in range(symbols))
+    known, used = _known_symbol_points(public_key), [symbol for symbol, value in enumerate(payload) if value]
+    for symbol in used:
+        if symbol not in known:
+            known[symbol] = _bls.hash_to_g1(b"hashweave/v1/bfkw/g", _bls.frame(public_key, symbol))
+    return [known[symbol] for symbol in used], [payload[symbol] for symbol in used]
 
 
 @functools.lru_cache(_CACHED_BLOCKS)
@@ -46,12 +54,12 @@ def _block_point(public_key: bytes, file_id: bytes, generation: int, block: int)
 
 
 class _Publisher(Publisher):
-    def __init__(self, secret: bytes, blocks: int, symbols: int) -> None:
+    def __init__(self, secret: bytes, blocks: int) -> None:
         from hashweave import _bls
 
         self._secret_key = _bls.SecretKey(int.from_bytes(secret, "little") % (_ORDER - 1) + 1)
         self._public_key = self._secret_key.public_key()
-        self._blocks, self._symbols = blocks, symbols
+        self._blocks = blocks
         # The h_i wait for the file's id. Until then, one point is all that must be kept of a block.
         self._payload_points: list[Point] = []
         self._has_signed = False
@@ -68,8 +76,7 @@ class _Publisher(Publisher):
         from hashweave import _bls
 
         self._require_unsigned()
-        points = _symbol_points(self._public_key, self._symbols)
-        self._payload_points += [_bls.combination(points, block) for block in blocks]
+        self._payload_points += [_bls.combination(*_symbol_terms(self._public_key, block)) for block in blocks]
         return b""
 
     def sign(self, file_id: bytes) -> Sequence[bytes]:
@@ -97,7 +104,7 @@ class _Verifier(Verifier):
         from hashweave import _bls
 
         key, file_id = self._published.public_key, self._published.file_id
-        points, scalars = list(_symbol_points(key, self._published.symbols)), list(claim.payload)
+        points, scalars = _symbol_terms(key, claim.payload)
         for generation, coefficients in claim.coefficients.items():
             points += [_block_point(key, file_id, generation, block) for block, c in enumerate(coefficients) if c]
             scalars += filter(None, coefficients)
@@ -129,7 +136,7 @@ class Bfkw(Scheme):
 
     def publisher(self, secret: bytes, blocks: int, symbols: int) -> Publisher:
         _require_libraries()
-        return _Publisher(secret, blocks, symbols)
+        return _Publisher(secret, blocks)
 
     def verifier(self, published: Published) -> Verifier:
         _require_libraries()

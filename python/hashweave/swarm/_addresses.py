@@ -76,17 +76,20 @@ def _realm(host: str) -> object:
     return "public" if ip.is_global and not ip.is_multicast else None
 
 
-def may_pass(address: Address, host: str) -> bool:
-    """Whether an address may be taken from the peer at `host`, or told to it."""
-    realm = _realm(address.host)
+def may_pass(address: Address, host: str, *, loopback: bool = False) -> bool:
+    """Whether an address may be taken from the peer at `host`, or told to it.
+
+    A stranger behind a tunnel seems to be on loopback, so addresses there pass only if `loopback` allows them.
+    """
+    realm = _realm(address.host) if loopback or not ip_of(address.host).is_loopback else None
     return address.port >= _FIRST_UNPRIVILEGED_PORT and realm is not None and realm == _realm(host)
 
 
-def origin(host: str, node: bytes) -> Hashable:
-    """What a peer cannot change at will, and so what bans and quotas go by. Loopback has only the node id to offer."""
+def origin(host: str, on_loopback: Hashable) -> Hashable:
+    """What a peer cannot change at will, and so what bans and quotas go by. A loopback address tells nobody apart."""
     ip = ip_of(host)
     if ip.is_loopback:
-        return node
+        return on_loopback
     return ip if ip.version == 4 else ipaddress.ip_network((int(ip), 64), strict=False)
 
 
@@ -94,7 +97,7 @@ def origin(host: str, node: bytes) -> Hashable:
 class Contact:
     address: Address
     teller: Hashable | None = None
-    """The origin of the peer that told of it; None if the user named it."""
+    """Whose quota it counts against; None if the user named it."""
     origin: Hashable | None = None
     node: bytes | None = None
     failures: int = 0
@@ -116,23 +119,26 @@ class Contact:
 
 
 class AddressBook:
-    def __init__(self, named: Iterable[Address]) -> None:
+    def __init__(self, named: Iterable[Address], *, loopback: bool = False) -> None:
+        self.loopback = loopback
         self.contacts = {address: Contact(address) for address in named}
         self._capacity = len(self.contacts) + MAX_LEARNED
         self._bans: dict[Hashable, None] = {}
 
-    def learn(self, addresses: Iterable[Address], *, teller: Address, node: bytes, own_host: str, now: float) -> None:
+    def learn(self, addresses: Iterable[Address], *, teller: Address, dialled: bool, own_host: str, now: float) -> None:
         """Takes what the rules allow of the addresses that `teller` sent to our `own_host`."""
         # Dead addresses stay for a while and count against their teller, so that it cannot scan through us.
         for contact in list(self.contacts.values()):
             if contact.given_up and now > contact.tried_at + FORGET_SECONDS:
                 del self.contacts[contact.address]
-        source = origin(teller.host, node)
+        # Node ids change at will. On loopback, each address that we dial has a quota, and all callers share one.
+        source = origin(teller.host, teller if dialled else "callers")
         told = sum(contact.teller == source for contact in self.contacts.values())
         room = min(MAX_LEARNED_FROM_ONE - told, self._capacity - len(self.contacts))
         for address in addresses:
             behind_our_firewall = address.host == own_host != teller.host
-            if room > 0 and address not in self.contacts and may_pass(address, teller.host) and not behind_our_firewall:
+            allowed = may_pass(address, teller.host, loopback=self.loopback) and not behind_our_firewall
+            if room > 0 and allowed and address not in self.contacts:
                 self.contacts[address] = Contact(address, source)
                 room -= 1
 

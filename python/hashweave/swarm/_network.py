@@ -53,6 +53,7 @@ class Network:
         *,
         named: Iterable[Address],
         gossip: bool,
+        loopback_gossip: bool,
         spawn: Spawn,
         converse: Callable[[Link], Awaitable[None]],
     ) -> None:
@@ -64,7 +65,7 @@ class Network:
         self._server: asyncio.Server | None = None
         self._gossip_at = time.monotonic() + KEEPALIVE_SECONDS
         self.links = self._by_peer.values()
-        self.book = AddressBook(named)
+        self.book = AddressBook(named, loopback=loopback_gossip)
 
     async def listen(self, address: Address) -> Address:
         try:
@@ -181,7 +182,8 @@ class Network:
         """Sends the addresses that it has not had from us; with none, the empty frame shows that we are alive."""
         known = {other.address for other in self.links if other.address and other is not link and not other.problem}
         link.told &= known
-        news = [address for address in known - link.told if self._gossip and may_pass(address, link.remote.host)]
+        untold = known - link.told if self._gossip else set()
+        news = [address for address in untold if may_pass(address, link.remote.host, loopback=self.book.loopback)]
         news = random.sample(news, min(len(news), MAX_LEARNED_FROM_ONE))
         link.told.update(news)
         link.send(_protocol.peers_frames(news))
@@ -196,7 +198,8 @@ class Network:
                 link.close("fell silent")
             # A stranger's word counts once it has given a new, valid packet.
             if link.rumours and (link.named or link.accepted) and not link.problem:
-                self.book.learn(link.rumours, teller=link.remote, node=link.node, own_host=link.own_host, now=now)
+                dialled = link.contact is not None
+                self.book.learn(link.rumours, teller=link.remote, dialled=dialled, own_host=link.own_host, now=now)
                 link.rumours = []
         if now >= self._gossip_at:
             self._gossip_at = now + KEEPALIVE_SECONDS

@@ -43,7 +43,8 @@ class Peer:
 
     `peers` are dialled until the file is complete. Nothing listens unless `listen` is given; port 0 picks a free one.
     `upload_limit` is in bytes a second. A download fails after `timeout` seconds without a new packet. Without
-    `gossip`, no address is told or learned. `progress` is told `held_bytes` whenever that grows.
+    `gossip`, no address is told or learned, and loopback addresses are only with `loopback_gossip`, which suits a swarm
+    on one machine. `progress` is told `held_bytes` whenever that grows.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Peer:
         upload_limit: float | None = None,
         timeout: float | None = 60,
         gossip: bool = True,
+        loopback_gossip: bool = False,
         progress: Callable[[int], object] | None = None,
     ) -> None:
         if not isinstance(coder, hw.Encoder | hw.Decoder):
@@ -77,7 +79,14 @@ class Peer:
         self.traffic = Traffic()
         self._store = store = Store(coder)
         self._network = Network(
-            store, throttle, self.traffic, named=named, gossip=gossip, spawn=self._spawn, converse=self._converse
+            store,
+            throttle,
+            self.traffic,
+            named=named,
+            gossip=gossip,
+            loopback_gossip=loopback_gossip,
+            spawn=self._spawn,
+            converse=self._converse,
         )
         self._links = self._network.links
         self._scheduler = Scheduler(store, self._links, time.monotonic())
@@ -102,6 +111,7 @@ class Peer:
     async def __aenter__(self) -> Peer:
         if self._started:
             raise hw.InputError("a Peer runs only once")
+        await self._store.check_source()
         if self._listen:
             self.address = await self._network.listen(self._listen)
         self._started = True

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import hashweave as hw
+from hashweave import _native
 from hashweave.swarm import _protocol
 
 
@@ -23,10 +24,30 @@ class Store:
             self.ranks[:] = [coder.rank(g) for g in generations]
         self.complete = isinstance(coder, hw.Encoder) or coder.complete
         self._coder = coder
-        self._threads = ThreadPoolExecutor(2, "hashweave-swarm")  # one to mix and one to verify
+        self._unservable: set[int] = set()
+        self._stop = _native.StopFlag()
+        self._threads = ThreadPoolExecutor(2, "hashweave-swarm", self._stop.obey)  # one to mix and one to verify
+
+    async def check_source(self) -> None:
+        """A seeder reports a wrong file or a wrong block signature at its start, rather than to nobody later."""
+        if isinstance(self._coder, hw.Encoder):
+            checked = None if self.manifest.signature_bytes else range(min(1, self.manifest.generations))
+            try:
+                await asyncio.wrap_future(self._threads.submit(self._coder.validate, checked))
+            except asyncio.CancelledError:
+                await self.close()
+                raise
 
     async def mix(self, generation: int, count: int) -> hw.Packets:
-        return await asyncio.wrap_future(self._threads.submit(self._coder.packets, generation, count))
+        """A downloader gives none for a finished generation whose block signatures are wrong in its manifest."""
+        if generation not in self._unservable:
+            try:
+                return await asyncio.wrap_future(self._threads.submit(self._coder.packets, generation, count))
+            except hw.ManifestError:
+                if isinstance(self._coder, hw.Encoder):
+                    raise
+                self._unservable.add(generation)
+        return hw.Packets()
 
     async def add(self, packets: list[bytes], generations: Collection[int]) -> tuple[list[hw.Verdict], dict[int, int]]:
         """The verdicts, and the ranks that rose."""
@@ -42,5 +63,6 @@ class Store:
         return verdicts, risen
 
     async def close(self) -> None:
-        """Waits for the calls under way, after which the decoder may be closed."""
+        """Stops the calls under way and waits for them, after which the decoder may be closed."""
+        self._stop.set()
         await asyncio.to_thread(self._threads.shutdown)

@@ -90,7 +90,7 @@ class Uploader:
             del link.wanted[generation]
         packets = await self._store.mix(generation, count)
         link.served_at = time.monotonic()
-        if len(packets) < count:  # a finished generation, in a signature scheme, without the blocks' signatures
+        if len(packets) < count:  # a finished generation, in a signature scheme, without valid block signatures
             link.send(_protocol.frames(Kind.DECLINE, [(generation, count - len(packets))]))
         if not packets:
             return
