@@ -3,7 +3,6 @@ target_link_libraries(hashweave_benchmark PUBLIC hashweave PRIVATE hashweave_int
 target_include_directories(hashweave_benchmark PUBLIC ..)
 if(HASHWEAVE_HAS_CUDA)
   target_sources(hashweave_benchmark PRIVATE paper_kernels.cu)
-  set_target_properties(hashweave_benchmark PROPERTIES CUDA_STANDARD 20)
   target_link_libraries(hashweave_benchmark PRIVATE ${HASHWEAVE_CUDA_RUNTIME})
 else()
   target_sources(hashweave_benchmark PRIVATE paper_kernels_absent.cpp)

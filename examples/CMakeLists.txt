@@ -1,6 +1,6 @@
 # A project of its own, against an installed hashweave:
 #   cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build/examples
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 4.4)
 project(hashweave_examples LANGUAGES CXX)
 
 find_package(hashweave REQUIRED)

@@ -10,7 +10,7 @@ fail() {
   exit 1
 }
 
-compiles() { printf '#include <%s>\n' "$1" | "${CXX:-g++}" -std=c++20 -E -x c++ - "${@:2}" >/dev/null 2>&1; }
+compiles() { printf '#include <%s>\n' "$1" | "${CXX:-g++}" -std=c++23 -E -x c++ - "${@:2}" >/dev/null 2>&1; }
 
 has_python() {
   local headers
@@ -73,7 +73,7 @@ install_toolkit() {
     echo "hashweave: building for the CPU alone: install the CUDA 12 toolkit, or a driver from 580 on" >&2
     return
   fi
-  pip install --quiet 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,curand]==13.0.*'
+  pip install --quiet 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,curand]==13.*'
   toolkit=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/nvidia/cu13
   ln -sfn libcudart.so.13 "$toolkit/lib/libcudart.so"
   ln -sfn lib "$toolkit/lib64"
@@ -86,7 +86,7 @@ set_up() {
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "python3 must be 3.10 or later"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
   export PATH=$venv/bin:$PATH
-  pip install --quiet 'pip>=23.1' 'cmake>=3.28' ninja 'scikit-build-core>=0.11' 'pybind11>=3'
+  pip install --quiet 'pip>=23.1' 'cmake>=4.4' ninja 'scikit-build-core>=1.2' 'pybind11>=3.1'
   install_toolkit
   echo "hashweave: building, which takes a few minutes the first time" >&2
   local package=$root

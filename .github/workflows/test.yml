@@ -15,4 +15,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo add-apt-repository -y ppa:ubuntu-toolchain-r/test && sudo apt-get install -y g++-16
       - run: scripts/test
+        env:
+          CXX: g++-16

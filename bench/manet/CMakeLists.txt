@@ -1,9 +1,9 @@
 # A project of its own: ns-3 is under the GPL, so this program and hashweave never link each other.
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 4.4)
 project(manet LANGUAGES CXX)
 
 add_executable(manet main.cpp node.cpp)
-target_compile_features(manet PRIVATE cxx_std_20)
+target_compile_features(manet PRIVATE cxx_std_23)
 target_compile_options(manet PRIVATE -Wall -Wextra)
 
 # Debian's ns3Config.cmake names files of packages that libns3-dev does not install, so each part is found by itself.

@@ -1,7 +1,7 @@
 # Programs of their own, so that the library depends on none of them.
 function(hashweave_peer name)
   add_executable(peer-${name} ${name}.cpp)
-  set_target_properties(peer-${name} PROPERTIES OUTPUT_NAME ${name} CXX_STANDARD 20)
+  set_target_properties(peer-${name} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(peer-${name} SYSTEM PRIVATE "${GMP_INCLUDE_DIR}")
   target_link_libraries(peer-${name} PRIVATE ${ARGN} "${GMP_LIBRARY}" Threads::Threads)
   install(TARGETS peer-${name} DESTINATION hashweave/bench/peers COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,5 +1,5 @@
 # A C++ project that takes hashweave by add_subdirectory. Each public header is included alone, in two source files.
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 4.4)
 project(hashweave_consumer LANGUAGES CXX)
 
 get_filename_component(root ../.. ABSOLUTE)
