@@ -56,9 +56,10 @@ void add_all_blocks(const Source& source, const PublishOptions& options, Publish
     layout.size += read.bytes;
     layout.check_limits();
   }
+  if (source.has_changed()) throw InputError(source.name() + " has changed while it was being read");
   // A size of zero says nothing: pipes have it, and so do the files in /proc.
-  if (source.has_changed() || (record.layout.size != 0 && record.layout.size != layout.size))
-    throw InputError(source.name() + " has changed while it was being read");
+  if (record.layout.size != 0 && record.layout.size != layout.size)
+    throw InputError(source.name() + " does not hold as many bytes as its size says: if it is no stored file, pipe it");
   record.layout = layout;
 }
 

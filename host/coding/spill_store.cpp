@@ -7,7 +7,7 @@ namespace hashweave {
 
 // A header may be stale or forged. That costs only the reading, since whoever adopts a file checks all that it holds.
 void SpillStore::adopt(const std::filesystem::path& path, std::size_t generations) {
-  file_.open_named(path, 0600, path);
+  file_.open_named(path, 0600, true, path);
   slots_ = std::min<std::uint64_t>(divide_up(file_.size(), offset_of(1)), generations);
   for (std::size_t slot = 0; slot < slots_; ++slot) {
     SlotHeader header{};

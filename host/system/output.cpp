@@ -21,6 +21,7 @@ struct Output::State {
   ScratchFile file;        // the file to be, or a stream's early pieces
   fs::path target, draft;  // both empty for a stream; the draft is also empty once it has been renamed
   bool resumable = false;
+  bool replaces_content = false;  // of a stream that was named by a path
   Origin origin;
   InterruptibleMutex mutex;
   std::uint64_t end = 0;
@@ -56,6 +57,15 @@ struct Output::State {
     checked_call(name, [&] { return fsync(number); });
     checked_call(name, [&] { return rename(draft.c_str(), target.c_str()); });
     draft.clear();
+  }
+
+  // Without this, the end of a longer file would pass for part of the output.
+  void cut_off_old_content() const {
+    struct stat status{};
+    checked_call(name, [&] { return fstat(stream.number(), &status); });
+    if (!S_ISREG(status.st_mode) || (fcntl(stream.number(), F_GETFL) & O_APPEND) != 0) return;
+    const off_t position = lseek(stream.number(), 0, SEEK_CUR);
+    if (position < status.st_size) checked_call(name, [&] { return ftruncate(stream.number(), position); });
   }
 
   // A write that failed half way is taken up where it stopped.
@@ -99,7 +109,11 @@ Output Output::open_file(const fs::path& path, const std::optional<Digest>& id) 
   const bool exists = stat(path.c_str(), &existing) == 0;
   checked_call(path, [&] { return exists || errno == ENOENT ? 0 : -1; });
   const Destination destination = path.has_filename() ? follow_links(path) : Destination{path};
-  if (destination.own_descriptor) return descriptor(*destination.own_descriptor, path);
+  if (destination.own_descriptor) {
+    Output output = descriptor(*destination.own_descriptor, path);
+    output.state_->replaces_content = true;
+    return output;
+  }
   refuse_secret_file(destination.path, path);
   if ((exists && !S_ISREG(existing.st_mode)) || !path.has_filename() || destination.is_open_file) {
     const int flags = O_WRONLY | O_CLOEXEC | (S_ISREG(existing.st_mode) ? O_APPEND : 0);
@@ -117,7 +131,7 @@ Output Output::open_file(const fs::path& path, const std::optional<Digest>& id) 
   }
   const fs::path draft =
       state->target.parent_path() / (".hashweave-" + crypto::hex(ByteView(tag).first(12)) + ".partial");
-  state->file.open_named(draft, exists ? 0600 : 0666, path);
+  state->file.open_named(draft, exists ? 0600 : 0666, state->resumable, path);
   state->draft = draft;
   copy_permissions(state->target, state->file.descriptor(), false);
   return Output(std::move(state));
@@ -151,6 +165,7 @@ void Output::commit(std::optional<std::uint64_t> size) const {
   const std::scoped_lock lock(state.mutex);
   state.require_open();
   if (!state.early_pieces.empty()) throw InputError(state.name + " still lacks byte " + std::to_string(state.streamed));
+  if (state.replaces_content) state.cut_off_old_content();
   if (!state.draft.empty()) state.replace_target(size.value_or(state.end));
   if (!state.target.empty()) sync_name(state.target, state.file.descriptor());
   state.discard();

@@ -19,7 +19,7 @@ void ScratchFile::open_unnamed(const std::filesystem::path& directory) {
 }
 
 // The name can be foreseen, so in a shared folder someone else may have put a link or a file of their own there.
-void ScratchFile::open_named(const std::filesystem::path& path, mode_t mode, std::string name) {
+void ScratchFile::open_named(const std::filesystem::path& path, mode_t mode, bool exclusive, std::string name) {
   name_ = std::move(name);
   origin_ = {};
   file_.reset(checked_call(name_, [&] { return open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode); }));
@@ -27,7 +27,7 @@ void ScratchFile::open_named(const std::filesystem::path& path, mode_t mode, std
     close();
     throw InputError(path.string() + why);
   };
-  if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (exclusive && flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     refuse(" is in use: another decoder is writing the same file");
   struct stat status{};
   checked_call(name_, [&] { return fstat(file_.number(), &status); });

@@ -19,9 +19,9 @@ class ScratchFile {
 
   /// A file with no name, which is gone when the process is. An empty directory means the system's temporary one.
   void open_unnamed(const std::filesystem::path& directory);
-  /// Creates the file or takes over what an earlier process left, and locks it. Failures to write are put down to
-  /// `name`.
-  void open_named(const std::filesystem::path& path, mode_t mode, std::string name);
+  /// Creates the file or takes over what an earlier process left. An `exclusive` one is locked, which on SMB also keeps
+  /// other processes from writing to it. Failures to write are put down to `name`.
+  void open_named(const std::filesystem::path& path, mode_t mode, bool exclusive, std::string name);
   void close();
 
   [[nodiscard]] bool is_open() const { return file_.is_open(); }

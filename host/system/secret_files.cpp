@@ -31,10 +31,19 @@ bool is_key(const fs::path& path) {
 }
 
 // SQLite keeps the statements that made a database's tables on its first page.
-bool is_record(const fs::path& path) {
+bool holds_record(const fs::path& path) {
   const std::string page = start_of(path, kLargestDatabasePage);
   return page.starts_with("SQLite format 3") &&
          page.find("CREATE TABLE header (version INTEGER, owner BLOB)") != std::string::npos;
+}
+
+// Closing a file drops every lock that SQLite holds on it in this process, so a record that lies beside its key is
+// told by its name, and is not opened.
+bool is_record(const std::string& path) {
+  constexpr std::string_view kSuffix = ".record";
+  const bool beside_key = path.ends_with(kSuffix) && is_key(path.substr(0, path.size() - kSuffix.size()));
+  std::error_code absent;
+  return (beside_key && fs::exists(path, absent)) || holds_record(path);
 }
 
 // It exists only during a transaction, and SQLite removes any other file that it finds under that name.
@@ -46,9 +55,9 @@ bool is_journal_of_record(const std::string& path) {
 }  // namespace
 
 void refuse_secret_file(const fs::path& path, const std::string& name) {
-  if (is_key(path)) throw InputError("the output " + name + " is a secret key, which is never replaced");
   if (is_record(path) || is_journal_of_record(path))
     throw InputError("the output " + name + " is the record of an ibas key, which is never replaced");
+  if (is_key(path)) throw InputError("the output " + name + " is a secret key, which is never replaced");
 }
 
 }  // namespace hashweave

@@ -47,7 +47,8 @@ def _each_packet(packets: Any) -> Iterable[Any]:
         raise InputError(
             f"packets must be an iterable of bytes, not {type(packets).__name__}; PacketReader reads a file"
         )
-    if not isinstance(packets, _arguments.Buffer | mmap.mmap):
+    is_row_of_bytes = getattr(packets, "ndim", None) == 1 and getattr(packets, "itemsize", None) == 1
+    if not isinstance(packets, _arguments.Buffer | mmap.mmap) and not is_row_of_bytes:
         return packets
     if _native.holds_several_packets(_arguments.contiguous("a packet", packets)):
         raise InputError("these bytes are a whole packet file, not one packet: read it with PacketReader")

@@ -64,6 +64,8 @@ def positions(shape: tuple[int, ...], index: Any) -> NDArray[Any]:
     """The row-major position of each element that the index picks, at a cost that does not grow with the array."""
     import numpy as np
 
+    if any(hasattr(part, "ring") and part.shape for part in (index if isinstance(index, tuple) else (index,))):
+        raise IndexError("an array of residues cannot be an index: convert it with .tolist()")
     # NumPy checks the index and gives the result's shape, on an array that takes no memory.
     total = np.array(np.broadcast_to(np.int64(0), shape)[index], order="C")
     if not total.size:

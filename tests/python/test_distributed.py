@@ -342,15 +342,20 @@ def test_a_hosts_workers_spread_over_its_cards():
     assert _worker.claim_card("a4", ["1", "0"], scheduler) == "0"
 
 
-def device_among_mock_cards(visible):
+def device_among_mock_cards(visible, busy=()):
+    def open_card(name):
+        if name in busy:
+            raise hw.DeviceUnavailableError("busy")
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_worker._native, "Device", open_card)
         patch.setattr(hw, "devices", lambda: ["cuda:0", "cuda:1", "cpu", "reference"])
         patch.setenv("CUDA_VISIBLE_DEVICES", visible)
         assert _worker._device(None) is None  # HASHWEAVE_DEVICE decides
         patch.delenv("HASHWEAVE_DEVICE")
         patch.setattr(_worker, "_own_gpu", _worker._own_gpu.__wrapped__)
         assert _worker._device("cpu") == "cpu"
-        assert _worker._device("cuda") == _worker._device(None)
+        assert _worker._device("cuda") == (_worker._device(None) or "cuda")
         return _worker._device(None)
 
 
@@ -367,6 +372,11 @@ def on_each_worker(client, function, arguments):
 @pytest.mark.parametrize(("orders", "devices"), [(["", ""], ["cuda:0", "cuda:1"]), (["0,1", "1,0"], ["cuda:0"] * 2)])
 def test_workers_take_different_cards_however_they_number_them(client, orders, devices):
     assert on_each_worker(client, device_among_mock_cards, orders) == devices
+
+
+@pytest.mark.parametrize(("busy", "device"), [(["cuda:0"], "cuda:1"), (["cuda:0", "cuda:1"], None)])
+def test_workers_pass_over_cards_that_do_not_open(client, busy, device):
+    assert on_each_worker(client, lambda busy: device_among_mock_cards("", busy), [busy] * 2) == [device] * 2
 
 
 def test_on_each_device(client, swarm, device):

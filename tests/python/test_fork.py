@@ -5,12 +5,14 @@ import os
 import pickle
 import signal
 import threading
+import time
 import warnings
 from pathlib import Path
 
 import pytest
 
 import hashweave as hw
+from hashweave import ibas
 from support import content_of, small_group
 
 
@@ -164,3 +166,20 @@ def test_an_object_that_was_in_use_raises_in_the_child(swarm):
         os.close(write_end)
         os.close(read_end)
     assert [swarm.is_honest(packet) for packet in made] == [True] * 4
+
+
+def test_a_child_forked_while_a_key_signs_can_sign(tmp_path):
+    key = ibas.MasterKey.generate(tmp_path / "master").extract(b"alice", tmp_path / "alice")
+    inside = threading.Event()
+
+    def hold_the_record():
+        with key._record._open(write=True):
+            inside.set()
+            time.sleep(0.2)
+
+    thread = threading.Thread(target=hold_the_record)
+    thread.start()
+    inside.wait()
+    assert isinstance(in_child(lambda: key.sign(b"child")), bytes)
+    thread.join()
+    assert key.sign(b"parent")

@@ -211,3 +211,9 @@ def test_repr_abbreviates(device):
 
 def test_picking_a_few_elements_costs_nothing_for_the_others():
     assert_same(hw.GF(7)(3).broadcast_to(2**40)[[0, -1]], [3, 3])
+
+
+def test_residues_are_no_index():
+    field = hw.GF(7)
+    with pytest.raises(IndexError, match="tolist"):
+        field([3, 4])[field([1, 0])]

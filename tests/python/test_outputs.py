@@ -1,8 +1,12 @@
 """An output destroys nothing that it was not meant to replace."""
 
+import contextlib
 import os
+import sqlite3
 import stat
 import struct
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -94,6 +98,23 @@ def test_a_file_with_no_name_gets_the_output(swarm, packets, command):
         written if command == "decode" else swarm.decode(*hw.PacketReader(swarm.manifest, written))
     ) == swarm.content
     assert snapshot() == before
+
+
+def test_a_longer_file_that_is_named_by_its_descriptor_keeps_no_tail(swarm, packets):
+    Path("out").write_bytes(bytes(2 * len(swarm.content)))
+    with open("out", "r+b") as out:
+        run(f"decode packets {WEAK} -o /dev/fd/{out.fileno()}", pass_fds=[out.fileno()])
+    assert Path("out").read_bytes() == swarm.content
+
+
+def test_refusing_a_record_keeps_its_lock(swarm, packets):
+    ibas.MasterKey.generate("master")
+    take_lock = "import sqlite3; sqlite3.connect('master.record', timeout=0).execute('BEGIN IMMEDIATE')"
+    with contextlib.closing(sqlite3.connect("master.record")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        with pytest.raises(hw.InputError, match="record"):
+            swarm.manifest.save("master.record")
+        assert b"locked" in subprocess.run([sys.executable, "-c", take_lock], capture_output=True).stderr
 
 
 def test_a_descriptor_for_reading_is_refused(packets):

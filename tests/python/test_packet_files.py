@@ -1,5 +1,6 @@
 """Packet files lose only the packets that damage hits."""
 
+import numpy as np
 import pytest
 
 import hashweave as hw
@@ -73,3 +74,9 @@ def test_batch_is_a_sequence_whose_bytes_are_a_packet_file(three):
     batch = hw.Packets(three)
     assert (len(batch), batch[-1], list(batch[::-2])) == (3, three[2], three[::-2])
     assert wire.split_packets(bytes(three[:1] + batch + batch[:1])) == [three[0], *three, three[0]]
+
+
+def test_a_numpy_array_of_bytes_is_one_packet(swarm, packets):
+    assert hw.verify(swarm.manifest, np.frombuffer(packets[0], np.uint8)) == [hw.Verdict.ACCEPTED]
+    with pytest.raises(hw.InputError, match="whole packet file"):
+        hw.verify(swarm.manifest, np.frombuffer(bytes(packets), np.uint8))

@@ -41,19 +41,24 @@ def claim_card(address: str, cards: list[str], dask_scheduler: Scheduler) -> str
     """On the scheduler, where claims come one at a time and end with their worker: the host's least used card."""
     worker = dask_scheduler.workers[address]
     users = Counter(other.extra.get(_CARD) for other in dask_scheduler.workers.values() if other.host == worker.host)
-    card: str = worker.extra.setdefault(_CARD, min(cards, key=users.__getitem__))
+    if worker.extra.get(_CARD) not in cards:
+        worker.extra[_CARD] = min(cards, key=users.__getitem__)
+    card: str = worker.extra[_CARD]
     return card
 
 
 @functools.cache
 def _own_gpu(address: str) -> str | None:
     ordinals = [int(name[5:]) for name in hw.devices() if name.startswith("cuda:") and name[5:].isdecimal()]
-    if not ordinals:
-        return None
     # Workers may each number the cards in their own order, as those of Dask-CUDA do.
     visible = dict(enumerate(os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")))
     devices = {visible.get(ordinal, "").strip() or str(ordinal): f"cuda:{ordinal}" for ordinal in ordinals}
-    return devices[get_client().run_on_scheduler(claim_card, address, list(devices))]
+    while devices:  # a listed card can still prove to be busy, or too new for the driver
+        device = devices.pop(get_client().run_on_scheduler(claim_card, address, list(devices)))
+        with contextlib.suppress(hw.DeviceUnavailableError):
+            _native.Device(device)
+            return device
+    return None
 
 
 def _device(asked: str | None) -> str | None:

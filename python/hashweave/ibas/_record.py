@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hashweave._errors import InputError
 from hashweave.ibas._errors import RecordError, ReuseError
+from hashweave.ibas._forking import fork_waits
 from hashweave.ibas._scheme import W_BYTES
 
 _VERSION = 1
@@ -49,8 +50,12 @@ class Record:
         """A connection serves one transaction, so threads and forks share none, and a lost file is noticed at once."""
         uri = f"{self._path.as_uri()}?mode=rw"  # never creates: an empty record would allow every w again
         try:
-            database = sqlite3.connect(uri, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
-            with contextlib.closing(database):
+            with (
+                fork_waits(),
+                contextlib.closing(
+                    sqlite3.connect(uri, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
+                ) as database,
+            ):
                 database.execute("PRAGMA synchronous = EXTRA")  # with less, a power cut can undo the last commit
                 database.execute(begin)
                 yield database
