@@ -25,6 +25,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 
 include(cmake/Cuda.cmake)
 include(cmake/EmbedGroups.cmake)
+include(cmake/Layers.cmake)
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 COMPONENTS Crypto)
 find_path(GMP_INCLUDE_DIR gmpxx.h)
@@ -34,21 +35,44 @@ if(NOT OpenSSL_FOUND OR NOT GMP_INCLUDE_DIR OR NOT GMP_LIBRARY)
     "  apt-get install libgmp-dev libssl-dev\n  dnf install gmp-devel gmp-c++ openssl-devel")
 endif()
 
-# What code inside the project needs beyond the public headers.
-add_library(hashweave_internals INTERFACE)
-target_include_directories(hashweave_internals INTERFACE host .)
-target_include_directories(hashweave_internals SYSTEM INTERFACE "${GMP_INCLUDE_DIR}")
-target_link_libraries(hashweave_internals INTERFACE "${GMP_LIBRARY}")
-
-hashweave_embed_groups("${PROJECT_BINARY_DIR}/named_groups.cpp" modp3072 modp2048 modp1024)
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp)
-list(FILTER host_sources EXCLUDE REGEX "/kernels_(avx2|ifma)\\.cpp$")
-add_library(hashweave ${host_sources} "${PROJECT_BINARY_DIR}/named_groups.cpp")
+add_library(hashweave)
 add_library(hashweave::hashweave ALIAS hashweave)
 target_compile_features(hashweave PUBLIC cxx_std_20)
 target_include_directories(hashweave PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_link_libraries(hashweave PRIVATE
-  "$<BUILD_INTERFACE:hashweave_internals>" "${GMP_LIBRARY}" OpenSSL::Crypto Threads::Threads)
+target_link_libraries(hashweave PRIVATE "${GMP_LIBRARY}" OpenSSL::Crypto Threads::Threads ${HASHWEAVE_CUDA_RUNTIME})
+
+# What every layer may include.
+add_library(hashweave_dependencies INTERFACE)
+target_include_directories(hashweave_dependencies INTERFACE include)
+target_include_directories(hashweave_dependencies SYSTEM INTERFACE "${GMP_INCLUDE_DIR}")
+target_link_libraries(hashweave_dependencies INTERFACE "${GMP_LIBRARY}" OpenSSL::Crypto)
+
+# The bindings, the benchmarks and the tests may include any layer.
+add_library(hashweave_internals INTERFACE)
+target_include_directories(hashweave_internals INTERFACE host .)
+target_link_libraries(hashweave_internals INTERFACE hashweave_dependencies)
+
+hashweave_layer(host/base)
+hashweave_layer(host/compute USES base)
+hashweave_layer(host/cpu USES compute EXCEPT "/kernels_(avx2|ifma)\\.cpp$")
+hashweave_layer(host/reference USES compute)
+if(HASHWEAVE_HAS_CUDA)
+  hashweave_layer(cuda USES reference EXCEPT "/absent\\.cpp$")
+  target_link_libraries(hashweave_cuda PRIVATE ${HASHWEAVE_CUDA_RUNTIME})
+else()
+  hashweave_layer(cuda USES compute ONLY "/absent\\.cpp$")
+endif()
+hashweave_layer(host/devices USES compute)
+hashweave_layer(host/arrays USES devices)
+hashweave_layer(host/groups USES arrays)
+hashweave_layer(host/format USES groups)
+hashweave_layer(host/schemes USES format)
+hashweave_layer(host/coding USES schemes)
+# No later layer can name a backend.
+target_link_libraries(hashweave_devices PRIVATE hashweave_cpu hashweave_reference hashweave_cuda)
+
+hashweave_embed_groups("${PROJECT_BINARY_DIR}/named_groups.cpp" modp3072 modp2048 modp1024)
+target_sources(hashweave_groups PRIVATE "${PROJECT_BINARY_DIR}/named_groups.cpp")
 
 # The kernels rely on loops of constant length being unrolled completely.
 set(HASHWEAVE_KERNEL_OPTIONS -O3)
@@ -58,19 +82,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 set_source_files_properties(host/cpu/kernels_portable.cpp PROPERTIES COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_sources(hashweave PRIVATE host/cpu/kernels_avx2.cpp host/cpu/kernels_ifma.cpp)
+  target_sources(hashweave_cpu PRIVATE host/cpu/kernels_avx2.cpp host/cpu/kernels_ifma.cpp)
   set_source_files_properties(host/cpu/kernels_avx2.cpp PROPERTIES COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS};-mavx2")
   set_source_files_properties(host/cpu/kernels_ifma.cpp PROPERTIES
     COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS};-mavx512ifma;-mavx512vl;-mavx512dq")
-endif()
-
-if(HASHWEAVE_HAS_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
-  list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.cpp$")
-  target_sources(hashweave PRIVATE ${cuda_sources})
-  target_link_libraries(hashweave PRIVATE ${HASHWEAVE_CUDA_RUNTIME})
-else()
-  target_sources(hashweave PRIVATE cuda/absent.cpp)
 endif()
 
 include(cmake/Install.cmake)

@@ -7,6 +7,7 @@ if(HASHWEAVE_HAS_CUDA)
 else()
   target_sources(hashweave_benchmark PRIVATE paper_kernels_absent.cpp)
 endif()
+hashweave_compile_together(hashweave_benchmark)
 add_subdirectory(peers)
 
 if(HASHWEAVE_TESTS)

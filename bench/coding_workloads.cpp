@@ -1,8 +1,8 @@
 // Results are checked on the reference device through one random combination, which costs far less than redoing them.
 #include "bench/workloads.hpp"
 
+#include "base/crypto.hpp"
 #include "bench/paper_kernels.hpp"
-#include "system/crypto.hpp"
 
 namespace hashweave::bench {
 namespace {

@@ -1,6 +1,6 @@
 #include "bench/paper_kernels.hpp"
 
-#include "algebra/array_access.hpp"
+#include "arrays/array_access.hpp"
 #include "bench/workloads.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/rings.cuh"

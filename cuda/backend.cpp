@@ -2,15 +2,22 @@
 
 #include <map>
 
-#include "cuda/product_plan.hpp"
+#include "compute/serial_curve.hpp"
+#include "cuda/card_queue.hpp"
 
 namespace hashweave::cuda {
 namespace {
 
 constexpr std::size_t kCopyPieceBytes = std::size_t{8} << 20;
 
+constexpr std::size_t kMaxShareBytes = std::size_t{1} << 30;
+// Horner's rule on the curve is modelled at 1 ms on a card however few the rows, and takes a core about this long a
+// row.
+constexpr std::size_t kHostHornerNanoseconds = 100'000;
+constexpr std::size_t kMaxHostHornerRowsPerThread = 8;
+
 std::size_t compute_piece_bytes() { return tuning.compute_piece_mib << 20; }
-std::size_t number_bytes(const Law& law) { return engine_words(law) * sizeof(Word); }
+std::size_t number_bytes(const GroupLaw& law) { return engine_words(law) * sizeof(Word); }
 
 /// Calls visit(lane, first, length) for runs of `count` things that each need `bytes` on the card.
 template <class Visit>
@@ -21,7 +28,7 @@ void in_pieces(Job& job, std::size_t count, std::size_t bytes, std::size_t piece
 }
 
 // For one row of exponents: its copy, its result, and its bit columns.
-std::size_t row_bytes(const Law& law, const Matrices& exponents) {
+std::size_t row_bytes(const GroupLaw& law, const Matrices& exponents) {
   return exponents.columns * exponents.words * sizeof(Word) + (exponents.bits + 1) * number_bytes(law);
 }
 
@@ -29,23 +36,39 @@ Matrices flat_words(const Matrices& view) {
   return Matrices::dense(view.data, {1, 1, view.elements() * view.words}, kWordBits, view.place);
 }
 
+// The views may be in either place.
+void evaluate_table(Lane& lane, const GroupLaw& law, ChainEngine& engine, const SubsetTable& table,
+                    const Matrices& exponents, const Matrices& out) {
+  const std::size_t rows = out.count * out.rows;
+  if (law.modulus() != nullptr || out.place != Place::kHost || rows > kMaxHostHornerRowsPerThread * available_threads())
+    return table.evaluate(engine, lane.input(exponents), lane.output(out));
+  const OwnedMatrices on_card = table.bit_columns(engine, lane.input(exponents));
+  const OwnedMatrices columns = OwnedMatrices::on_host(on_card, on_card.bits);
+  lane.download(on_card, columns);
+  lane.then([=] {
+    parallel_for(rows, kHostHornerNanoseconds, [&](std::size_t row) {
+      join_bit_columns(columns.row(0, row), out.at(row / out.rows, row % out.rows));
+    });
+  });
+}
+
 class Table final : public PowerTable {
  public:
-  Table(Card& card, Law law, SubsetTable table) : card_(card), law_(std::move(law)), table_(std::move(table)) {}
+  Table(Card& card, GroupLaw law, SubsetTable table) : card_(card), law_(std::move(law)), table_(std::move(table)) {}
 
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
     Job job(card_);
     in_pieces(job, out.rows, row_bytes(law_, exponents), compute_piece_bytes(),
               [&](Lane& lane, std::size_t first, std::size_t rows) {
-                table_.evaluate(*make_engine(lane, law_), lane.input(exponents.row_range(first, rows)),
-                                lane.output(out.row_range(first, rows)));
+                evaluate_table(lane, law_, *make_engine(lane, law_), table_, exponents.row_range(first, rows),
+                               out.row_range(first, rows));
               });
   }
   [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(law_, work); }
 
  private:
   Card& card_;
-  Law law_;
+  GroupLaw law_;
   SubsetTable table_;
 };
 
@@ -60,6 +83,22 @@ class CudaBackend final : public Backend {
            std::to_string(card.multiProcessorCount) + " multiprocessors, " + std::to_string(card.totalGlobalMem >> 20) +
            " MiB";
   }
+
+  // An item that outgrows the card goes to the blocking operations, which cut it into pieces.
+  void run(std::size_t count, ItemCost cost, const Stage& stage) override {
+    if (count == 0) return;
+    std::optional<Job> job(card_);
+    const std::size_t fitting =
+        job->piece_bytes(std::clamp(kMaxShareBytes, cost.bytes, count * cost.bytes)) / cost.bytes;
+    if (fitting == 0) {
+      job.reset();
+      return Backend::run(count, cost, stage);
+    }
+    for_each_run(count, fitting, [&](std::size_t first, std::size_t length) {
+      run_on_card_queue(*job, products_, {first, length}, stage);
+    });
+  }
+  [[nodiscard]] std::size_t parallelism() const override { return card_.multiprocessors(); }
 
   OwnedMatrices allocate(Extent extent, unsigned bits) override {
     std::shared_ptr<Word> memory;
@@ -170,10 +209,11 @@ class CudaBackend final : public Backend {
     Job job(card_);
     if (pivot_products.data == nullptr && blocks_are_faster(card_, modulus, tableaus) &&
         std::ranges::all_of(pivots, lacks_pivot)) {
-      const Word* const tables = products_.residue_constants(job, modulus);
+      const Word* const tables = products_.residue_constants(card_, modulus);
       in_pieces(job, tableaus.count, staged_bytes(one) + block_elimination_scratch_bytes(one),
                 4 * compute_piece_bytes(), [&](Lane& lane, std::size_t first, std::size_t count) {
-                  eliminate_by_blocks(lane, modulus, tables, lane.output(tableaus.matrices(first, count), true),
+                  eliminate_by_blocks(lane, Goal::kSolution, modulus, tables,
+                                      lane.output(tableaus.matrices(first, count), true),
                                       as_pivots(lane.output(lists.matrices(first, count))));
                 });
     }
@@ -196,7 +236,7 @@ class CudaBackend final : public Backend {
               });
   }
 
-  void power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+  void power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
     const std::size_t bytes =
         (power_scratch_numbers(exponents.bits) + 2) * number_bytes(law) + exponents.words * sizeof(Word);
     Job job(card_);
@@ -206,7 +246,8 @@ class CudaBackend final : public Backend {
     });
   }
 
-  void multi_power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+  void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents,
+                   const Matrices& out) override {
     Job job(card_);
     const std::size_t limit = job.piece_bytes(compute_piece_bytes());
     const auto layout =
@@ -215,17 +256,17 @@ class CudaBackend final : public Backend {
     const std::size_t each_row = row_bytes(law, exponents);
     // Rows too many for one piece build their table again in each, which is a small part of that much work.
     for_each_run(out.rows, limit / 2 / each_row, [&](std::size_t first_row, std::size_t rows) {
-      in_pieces(job, out.count, table_bytes + rows * each_row, limit,
-                [&](Lane& lane, std::size_t first, std::size_t count) {
-                  const auto engine = make_engine(lane, law);
-                  SubsetTable(*engine, lane.input(bases.matrices(first, count)), layout)
-                      .evaluate(*engine, lane.input(exponents.matrices(first, count).row_range(first_row, rows)),
-                                lane.output(out.matrices(first, count).row_range(first_row, rows)));
-                });
+      in_pieces(
+          job, out.count, table_bytes + rows * each_row, limit, [&](Lane& lane, std::size_t first, std::size_t count) {
+            const auto engine = make_engine(lane, law);
+            evaluate_table(lane, law, *engine, SubsetTable(*engine, lane.input(bases.matrices(first, count)), layout),
+                           exponents.matrices(first, count).row_range(first_row, rows),
+                           out.matrices(first, count).row_range(first_row, rows));
+          });
     });
   }
 
-  std::unique_ptr<PowerTable> tabulate(const Law& law, const Matrices& bases, const TableWork& work) override {
+  std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) override {
     const auto layout = SubsetLayout::choose(law, bases.columns, engine_words(law), work);
     if (layout.entries() * number_bytes(law) > work.max_bytes) return nullptr;
     Job job(card_);
@@ -240,16 +281,16 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  template <class Queue>
-  void in_one_piece(const Queue& queue) {
+  template <class Work>
+  void in_one_piece(const Work& queue) {
     Job job(card_);
     queue(job.next_lane());
     job.finish();
   }
 
   // For three stacks of one length. Those on the card need no cutting.
-  template <class Queue>
-  void in_pieces_of_three(const Matrices& a, const Matrices& b, const Matrices& c, const Queue& queue) {
+  template <class Work>
+  void in_pieces_of_three(const Matrices& a, const Matrices& b, const Matrices& c, const Work& queue) {
     const std::size_t bytes =
         staged_bytes(a.matrices(0, 1)) + staged_bytes(b.matrices(0, 1)) + staged_bytes(c.matrices(0, 1));
     if (bytes == 0) return in_one_piece([&](Lane& lane) { queue(lane, a, b, c); });

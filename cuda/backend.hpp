@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "algebra/backend.hpp"
+#include "compute/backend.hpp"
 
 namespace hashweave::cuda {
 

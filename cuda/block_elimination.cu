@@ -4,7 +4,7 @@
 // -N / n. For [[A, B], [C, D]], with (A', a) from A, U = A' B, V = C A', and (S', s) from S = a D + C U:
 //   N = [[s A' + U S' V, a U S'], [a S' V, a a S']]        n = a s
 // The scalars are kept in Montgomery form, so that scaling an entry is one product.
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 #include "cuda/product_plan.hpp"
 #include "cuda/rings.cuh"
 #include "cuda/view.cuh"
@@ -74,7 +74,7 @@ __global__ void commit_kernel(View work, const std::int32_t* leaf_pivots, std::s
   }
   const bool succeeded = __syncthreads_and(on_diagonal ? 1 : 0) != 0;
   const std::size_t thread = blockIdx.x % blocks_each * kThreads + threadIdx.x;
-  const std::size_t words = succeeded ? work.rows * work.row_pitch : 0;
+  const std::size_t words = succeeded && tableaus != nullptr ? work.rows * work.row_pitch : 0;
   for (std::size_t i = thread; i < words; i += blocks_each * kThreads)
     tableaus[matrix * words + i] = work.data[matrix * words + i];
   for (std::size_t row = thread; row < work.rows; row += blocks_each * kThreads) {
@@ -101,7 +101,20 @@ class BlockInversion {
     check(cudaMemsetAsync(no_pivots_.data, 0xFF, no_pivots_.bytes(), lane.stream()), "filling memory");
   }
 
-  void run(const Matrices& tableaus, std::int32_t* pivots) const {
+  // Only each upper left block is inverted, to form the Schur complement that the search goes on in.
+  void find_pivots(const Matrices& tableaus, std::int32_t* pivots) const {
+    Matrices rest = tableaus.column_range(0, tableaus.rows);
+    while (rest.rows > kLeafRows) {
+      const Quarters quarters(rest);
+      const Scalars of_a = invert(quarters.a, tableaus.rows - rest.rows);
+      form_complement(quarters, of_a);
+      rest = quarters.d;
+    }
+    eliminate_leaf(rest, tableaus.rows - rest.rows);
+    lane_.launch(commit_kernel, count_, kThreads, 0, View(tableaus), as_pivots(leaf_pivots_), count_, nullptr, pivots);
+  }
+
+  void solve(const Matrices& tableaus, std::int32_t* pivots) const {
     const OwnedMatrices work = allocate(tableaus, modulus_.bits());
     scale(tableaus, work, nullptr);
     const Matrices square = work.column_range(0, work.rows);
@@ -119,28 +132,47 @@ class BlockInversion {
   }
 
  private:
+  // A square is [[a, b], [c, d]].
+  struct Quarters {
+    explicit Quarters(const Matrices& square)
+        : upper(round_up(divide_up(square.rows, 2), kLeafRows)),
+          a(square.row_range(0, upper).column_range(0, upper)),
+          b(square.row_range(0, upper).column_range(upper, square.rows - upper)),
+          c(square.row_range(upper, b.columns).column_range(0, upper)),
+          d(square.row_range(upper, b.columns).column_range(upper, b.columns)) {}
+
+    std::size_t upper;
+    Matrices a, b, c, d;
+  };
+
+  OwnedMatrices eliminate_leaf(const Matrices& square, std::size_t first) const {
+    return eliminate_without_division(lane_, modulus_, square, as_pivots(no_pivots_),
+                                      as_pivots(leaf_pivots_) + first * count_);
+  }
+
+  // Once `a` has been inverted, turns `d` into S and returns U.
+  OwnedMatrices form_complement(const Quarters& quarters, const Scalars& of_a) const {
+    OwnedMatrices u = product(quarters.a, quarters.b);
+    scale(quarters.d, quarters.d, of_a.get());
+    multiply({quarters.c, u, quarters.d, true});
+    return u;
+  }
+
   // In place. `first` is the row of the whole at which this square starts.
   // NOLINTNEXTLINE(misc-no-recursion): each level halves the rows
   [[nodiscard]] Scalars invert(const Matrices& square, std::size_t first) const {
     if (square.rows <= kLeafRows) {
-      const OwnedMatrices leaf = eliminate_without_division(lane_, modulus_, square, as_pivots(no_pivots_),
-                                                            as_pivots(leaf_pivots_) + first * count_);
+      const OwnedMatrices leaf = eliminate_leaf(square, first);
       Matrices numerators = Matrices::dense(leaf.data, square, leaf.bits, Place::kDevice);
       numerators.matrix_pitch = leaf.matrix_pitch;
       scale(numerators, square, nullptr);
       return times(chains::Grid::line(numerators.at(0, square.rows), leaf.matrix_pitch), negated_radix_squared_);
     }
-    const std::size_t upper = round_up(divide_up(square.rows, 2), kLeafRows);
-    const std::size_t lower = square.rows - upper;
-    const Matrices a = square.row_range(0, upper).column_range(0, upper);
-    const Matrices b = square.row_range(0, upper).column_range(upper, lower);
-    const Matrices c = square.row_range(upper, lower).column_range(0, upper);
-    const Matrices d = square.row_range(upper, lower).column_range(upper, lower);
+    const Quarters quarters(square);
+    const auto& [upper, a, b, c, d] = quarters;
     const Scalars of_a = invert(a, first);
-    const OwnedMatrices u = product(a, b);
     const OwnedMatrices v = product(c, a);
-    scale(d, d, of_a.get());
-    multiply({c, u, d, true});
+    const OwnedMatrices u = form_complement(quarters, of_a);
     const Scalars of_s = invert(d, first + upper);
     multiply({d, v, c, false});
     multiply({u, d, b, false});
@@ -209,12 +241,14 @@ std::size_t block_elimination_scratch_bytes(const Matrices& tableaus) {
   return 2 * tableaus.bytes() + residue_scratch_bytes(tableaus);
 }
 
-void eliminate_by_blocks(Lane& lane, const Natural& modulus, const Word* tables, const Matrices& tableaus,
+void eliminate_by_blocks(Lane& lane, Goal goal, const Natural& modulus, const Word* tables, const Matrices& tableaus,
                          std::int32_t* pivots) {
   require_known_answer(lane, Family::kBlockElimination, modulus);
   with_prime_width(modulus, [&]<class Width>(Width) {
-    if constexpr (Width::kWords <= words_for(kTensorModulusBits) + 1)
-      BlockInversion<Width>(lane, modulus, tables, tableaus).run(tableaus, pivots);
+    if constexpr (Width::kWords <= words_for(kTensorModulusBits) + 1) {
+      const BlockInversion<Width> inversion(lane, modulus, tables, tableaus);
+      goal == Goal::kPivots ? inversion.find_pivots(tableaus, pivots) : inversion.solve(tableaus, pivots);
+    }
   });
 }
 

@@ -1,4 +1,4 @@
-// Chains of Montgomery products, one to a team of lanes: tables, hashes and powers (see algebra/chains.hpp).
+// Chains of Montgomery products, one to a team of lanes: tables, hashes and powers (see compute/chains.hpp).
 #include "cuda/kernels.hpp"
 #include "cuda/rings.cuh"
 
@@ -80,16 +80,20 @@ class Engine final : public ChainEngine {
 
 }  // namespace
 
-unsigned engine_words(const Law& law) {
-  if (law.curve) return edwards::kPointWords;
-  return with_width(law.modulus, []<class Width>(Width) { return Width::kWords; });
+unsigned engine_words(const GroupLaw& law) {
+  return law.match(
+      [](const Natural& modulus) -> unsigned {
+        return with_width(modulus, []<class Width>(Width) { return Width::kWords; });
+      },
+      [] { return edwards::kPointWords; });
 }
 
-std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Law& law) {
+std::unique_ptr<ChainEngine> make_engine(Lane& lane, const GroupLaw& law) {
   require_known_answer(lane, Family::kChains, &law);
-  if (law.curve) return make_curve_engine(lane);
-  return with_width(law.modulus, [&]<class Width>(Width) -> std::unique_ptr<ChainEngine> {
-    return std::make_unique<Engine<Width>>(lane, law.modulus);
+  const Natural* const modulus = law.modulus();
+  if (modulus == nullptr) return make_curve_engine(lane);
+  return with_width(*modulus, [&]<class Width>(Width) -> std::unique_ptr<ChainEngine> {
+    return std::make_unique<Engine<Width>>(lane, *modulus);
   });
 }
 

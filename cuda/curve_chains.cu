@@ -1,4 +1,4 @@
-// Chains of additions on ristretto255, one to a thread (see algebra/chains.hpp).
+// Chains of additions on ristretto255, one to a thread (see compute/chains.hpp).
 #include "cuda/curve_field.cuh"
 #include "cuda/kernels.hpp"
 #include "cuda/view.cuh"

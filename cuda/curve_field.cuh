@@ -1,4 +1,4 @@
-// Residues modulo 2^255 - 19 in one thread's registers, as algebra/edwards.hpp takes them.
+// Residues modulo 2^255 - 19 in one thread's registers, as compute/edwards.hpp takes them.
 #pragma once
 
 #include "hashweave/device/carry.hpp"

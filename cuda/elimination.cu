@@ -2,7 +2,7 @@
 // matrix needs a single inversion, at the end. All of them gain the same power of the radix, so none is converted.
 #include <cooperative_groups.h>
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/rings.cuh"
 #include "cuda/view.cuh"

@@ -2,7 +2,7 @@
 // call for a card also checks the family against the reference.
 #pragma once
 
-#include "algebra/powers.hpp"
+#include "compute/powers.hpp"
 #include "cuda/known_answers.hpp"
 
 namespace hashweave::cuda {
@@ -53,14 +53,14 @@ std::size_t elimination_scratch_bytes(const Natural& modulus, const Matrices& ta
 
 /// Elimination of fresh tableaus with no more rows than columns, nearly all of it in tensor-core products. It pivots on
 /// the diagonal; a matrix that has a zero there is left as it was, with kNoPivot for every row.
-void eliminate_by_blocks(Lane& lane, const Natural& modulus, const Word* tables, const Matrices& tableaus,
+void eliminate_by_blocks(Lane& lane, Goal goal, const Natural& modulus, const Word* tables, const Matrices& tableaus,
                          std::int32_t* pivots);
 bool blocks_are_faster(const Card& card, const Natural& modulus, const Matrices& tableaus);
 std::size_t block_elimination_scratch_bytes(const Matrices& tableaus);
 
 /// The words from one number to the next in a ChainEngine for this law.
-unsigned engine_words(const Law& law);
-std::unique_ptr<ChainEngine> make_engine(Lane& lane, const Law& law);
+unsigned engine_words(const GroupLaw& law);
+std::unique_ptr<ChainEngine> make_engine(Lane& lane, const GroupLaw& law);
 std::unique_ptr<ChainEngine> make_curve_engine(Lane& lane);
 
 void elementwise(Lane& lane, Operation operation, const Natural& modulus, const Matrices& a, const Matrices& b,
@@ -75,6 +75,8 @@ struct SurveyResult {
 void survey(Lane& lane, const Matrices& numbers, const Word* bound, SurveyResult* result);
 void move(Lane& lane, Direction direction, Word* first, const std::int64_t* offsets, const Matrices& dense);
 void copy(Lane& lane, const StridedCopy& copy);
+/// As Queue::copy.
+void copy_numbers(Lane& lane, const Matrices& from, const Matrices& to);
 void random_words(Lane& lane, const std::uint64_t* seeds, const Matrices& out);
 
 }  // namespace hashweave::cuda

@@ -1,7 +1,8 @@
 #include "cuda/known_answers.hpp"
 
-#include "algebra/gmp.hpp"
-#include "algebra/philox.hpp"
+#include "base/gmp.hpp"
+#include "base/packing.hpp"
+#include "base/philox.hpp"
 #include "cuda/kernels.hpp"
 #include "hashweave/error.hpp"
 #include "reference/backend.hpp"
@@ -43,7 +44,7 @@ class Problems {
  public:
   explicit Problems(Lane& lane) : lane_(lane) {}
 
-  bool solve(Family family, const Law* law) {
+  bool solve(Family family, const GroupLaw* law) {
     switch (family) {
       case Family::kEncoding:
         return product(tensor_prime(), {16, 40, 8}, Natural(UINT32_MAX), encode_product);
@@ -53,20 +54,21 @@ class Problems {
                          residue_product(lane, q, lane.input<Word>(residue_tables(q)), p);
                        });
       case Family::kTiledProduct:
-        return product(stand_in(law->modulus), {2, 2, 3}, stand_in(law->modulus), tiled_product);
+        return product(stand_in(law->bound()), {2, 2, 3}, stand_in(law->bound()), tiled_product);
       case Family::kElimination:
-        return elimination(stand_in(law->modulus));
+        return elimination(stand_in(law->bound()));
       case Family::kBlockElimination:
         return block_elimination(law->bits() <= kWordBits ? Natural(kWordPrime) : tensor_prime());
       case Family::kChains:
-        return chains(law->curve ? *law : Law(stand_in(law->modulus)));
+        return chains(
+            law->match([](const Natural& modulus) { return GroupLaw(stand_in(modulus)); }, [&] { return *law; }));
       case Family::kElementwise:
         return std::ranges::all_of(std::array{Operation::kAdd, Operation::kSubtract, Operation::kMultiply},
-                                   [&](Operation operation) { return elementwise(operation, stand_in(law->modulus)); });
+                                   [&](Operation operation) { return elementwise(operation, stand_in(law->bound())); });
       case Family::kIntegers:
         return integer_products() && integer_quotients();
       case Family::kWords:
-        return random_words() && gathering() && strided_copy() && survey();
+        return random_words() && gathering() && strided_copy() && resizing() && survey();
     }
     return false;
   }
@@ -138,7 +140,7 @@ class Problems {
     std::vector<std::int32_t> known_pivots(kRows, kNoPivot);
     std::vector<std::int32_t> pivots(kRows);
     const auto on_card = [&](const Matrices& tableau) {
-      eliminate_by_blocks(lane_, prime, lane_.input<Word>(residue_tables(prime)), tableau,
+      eliminate_by_blocks(lane_, Goal::kSolution, prime, lane_.input<Word>(residue_tables(prime)), tableau,
                           as_pivots(lane_.output(view_of(pivots))));
     };
     const auto on_host = [&](const Matrices& tableau) { reference_.eliminate(prime, tableau, known_pivots, {}); };
@@ -146,10 +148,10 @@ class Problems {
   }
 
   // Three bases in groups of two take all three programs.
-  bool chains(const Law& law) {
+  bool chains(const GroupLaw& law) {
     const Natural exponent_bound(200);
-    const OwnedMatrices bases = below(law.modulus, {1, 1, 3});
-    if (law.curve) {
+    const OwnedMatrices bases = below(law.bound(), {1, 1, 3});
+    if (law.modulus() == nullptr) {
       const Natural generator = Natural::parse("0x762d8de04559a6b68ddd82a56a0be3585f5100c561a984a8714ebc6a0aaef2e2");
       reference_.power(law, Matrices::dense(generator.words().data(), {}, law.bits()).repeated(bases.columns),
                        below(exponent_bound, {bases.columns, 1, 1}), bases.one_by_one());
@@ -220,6 +222,13 @@ class Problems {
         [&](const Matrices& out) { reference_.copy(transposing(from, out)); });
   }
 
+  bool resizing() {
+    const OwnedMatrices from = of_words(2, {2, 2, 3});
+    return agree(
+        of_words(3, from), [&](const Matrices& out) { copy_numbers(lane_, lane_.input(from), out); },
+        [&](const Matrices& out) { hashweave::copy_numbers(from, out); });
+  }
+
   bool survey() {
     const OwnedMatrices numbers = below(tensor_prime(), {1, 1, 40});
     const Natural bound = to_natural(to_mpz(tensor_prime()) / 8 * 7);
@@ -246,16 +255,16 @@ const char* name_of(Family family) {
 
 }  // namespace
 
-void require_known_answer(Lane& lane, Family family, const Law* law) {
+void require_known_answer(Lane& lane, Family family, const GroupLaw* law) {
   Card& card = lane.card();
   if (card.is_checking(lane)) return;
   // The width, the parity and the curve pick the kernels.
   const std::array<unsigned, 4> kernels{static_cast<unsigned>(family), law != nullptr ? engine_words(*law) : 0,
-                                        law != nullptr ? law->modulus.words()[0] % 2 : 0,
-                                        law != nullptr && law->curve ? 1U : 0U};
+                                        law != nullptr ? law->bound().words()[0] % 2 : 0,
+                                        law != nullptr && law->modulus() == nullptr ? 1U : 0U};
   auto outcome = card.checks.find(kernels);
   if (outcome == card.checks.end())
-    outcome = card.checks.emplace(kernels, Problems(card.checking_lane()).solve(family, law)).first;
+    outcome = card.checks.emplace(kernels, Problems(card.setup_lane()).solve(family, law)).first;
   if (outcome->second) return;
   throw DeviceError("cuda:" + std::to_string(card.ordinal()) + " gave a wrong answer when its kernels for " +
                     name_of(family) +

@@ -2,7 +2,7 @@
 // reference's answer to a small problem.
 #pragma once
 
-#include "algebra/law.hpp"
+#include "compute/group_law.hpp"
 #include "cuda/runtime.hpp"
 
 namespace hashweave::cuda {
@@ -21,10 +21,10 @@ enum class Family : std::uint8_t {
 
 /// Throws DeviceError if the family has failed its check, now or earlier. A family that is compiled for each width of
 /// modulus takes the `law`, and is checked for each width. The work queued on `lane` is left alone.
-void require_known_answer(Lane& lane, Family family, const Law* law = nullptr);
+void require_known_answer(Lane& lane, Family family, const GroupLaw* law = nullptr);
 
 inline void require_known_answer(Lane& lane, Family family, const Natural& modulus) {
-  const Law law(modulus);
+  const GroupLaw law(modulus);
   require_known_answer(lane, family, &law);
 }
 

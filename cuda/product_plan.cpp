@@ -94,19 +94,24 @@ struct Splitter {
 
 }  // namespace
 
+void ProductPlanner::queue_whole(Lane& lane, const Natural& modulus, const Product& product) {
+  const bool needs_tables = choose_method(modulus, product) == Method::kResidue;
+  queue_product(lane, modulus, needs_tables ? residue_constants(lane.card(), modulus) : nullptr, product);
+}
+
 void queue_product(Lane& lane, const Natural& modulus, const Word* tables, const Product& product) {
   queue(lane, modulus, choose_method(modulus, product), tables, product);
 }
 
-const Word* ProductPlanner::residue_constants(Job& job, const Natural& modulus) {
+const Word* ProductPlanner::residue_constants(Card& card, const Natural& modulus) {
   if (tables_modulus_ != modulus) {
     const std::vector<Word> words = residue_tables(modulus);
-    Lane& lane = job.next_lane();
+    Lane& lane = card.setup_lane();
     std::shared_ptr<Word> tables = lane.allocate(words.size());
     const Extent extent{1, 1, words.size()};
     lane.upload(Matrices::dense(words.data(), extent, kWordBits),
                 Matrices::dense(tables.get(), extent, kWordBits, Place::kDevice));
-    job.finish();
+    lane.wait();
     tables_modulus_ = modulus;
     tables_ = std::move(tables);
   }
@@ -115,8 +120,8 @@ const Word* ProductPlanner::residue_constants(Job& job, const Natural& modulus) 
 
 void ProductPlanner::run(Job& job, const Natural& modulus, const Product& product) {
   const Method method = choose_method(modulus, product);
-  Splitter{job, modulus, method, method == Method::kResidue ? residue_constants(job, modulus) : nullptr}.run_stack(
-      product);
+  Splitter{job, modulus, method, method == Method::kResidue ? residue_constants(job.card(), modulus) : nullptr}
+      .run_stack(product);
   job.finish();
 }
 

@@ -9,9 +9,11 @@ class ProductPlanner {
  public:
   /// The views may be in either place. The job is finished on return.
   void run(Job& job, const Natural& modulus, const Product& product);
+  /// Queues a product of views on the card, without cutting it.
+  void queue_whole(Lane& lane, const Natural& modulus, const Product& product);
 
   /// On the card, for a modulus that the tensor kernels take. They last until another modulus is asked for.
-  const Word* residue_constants(Job& job, const Natural& modulus);
+  const Word* residue_constants(Card& card, const Natural& modulus);
 
  private:
   Natural tables_modulus_;

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 #include "cuda/kernels.hpp"
 
 namespace hashweave::cuda {

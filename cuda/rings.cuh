@@ -1,7 +1,7 @@
 // The compiled widths. A modulus is padded up to the nearest.
 #pragma once
 
-#include "algebra/powers.hpp"
+#include "compute/powers.hpp"
 #include "hashweave/device/integer.hpp"
 #include "hashweave/device/montgomery.hpp"
 

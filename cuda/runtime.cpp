@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "base/threads.hpp"
 #include "hashweave/error.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cuda {
 namespace {
@@ -87,17 +87,40 @@ Word* Lane::pinned(std::size_t words) {
   return block->memory.get() + block->used - words;
 }
 
+// Asking CUDA costs more than staging a small view does.
+bool Lane::is_pinned(const Matrices& host) const {
+  if (!host.has_even_rows() || host.row_pitch * sizeof(Word) > card_.properties_.memPitch) return false;
+  const auto holds = [&](const Pinned& block) {
+    return std::less_equal()(block.memory.get(), host.data) && std::less()(host.data, block.memory.get() + block.used);
+  };
+  if (std::ranges::any_of(pinned_, holds)) return true;
+  if (host.bytes() < kBytesPerCopyTask) return false;
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, host.data), "looking up an address");
+  return found.type == cudaMemoryTypeHost;
+}
+
+void Lane::transfer(const Matrices& from, const Matrices& to, cudaMemcpyKind kind) const {
+  const char* const doing = kind == cudaMemcpyHostToDevice ? "copying to the card" : "copying from the card";
+  const Matrices& host = kind == cudaMemcpyHostToDevice ? from : to;
+  if (host.matrix_pitch == 0 || (from.is_dense() && to.is_dense()))
+    return check(cudaMemcpyAsync(to.data, from.data, host.bytes(), kind, stream()), doing);
+  check(cudaMemcpy2DAsync(to.data, to.row_pitch * sizeof(Word), from.data, from.row_pitch * sizeof(Word),
+                          host.row(0, 0).size_bytes(), host.count * host.rows, kind, stream()),
+        doing);
+}
+
 void Lane::upload(const Matrices& host, const Matrices& device) {
+  if (host.matrix_pitch != 0 && is_pinned(host)) return transfer(host, device, cudaMemcpyHostToDevice);
   const Matrices staged = dense_like(host, pinned(host.bytes() / sizeof(Word)), Place::kHost);
   copy_on_host(host, staged);
-  check(cudaMemcpyAsync(device.data, staged.data, host.bytes(), cudaMemcpyHostToDevice, stream()),
-        "copying to the card");
+  transfer(staged, device, cudaMemcpyHostToDevice);
 }
 
 void Lane::download(const Matrices& device, const Matrices& host) {
+  if (host.matrix_pitch != 0 && is_pinned(host)) return transfer(device, host, cudaMemcpyDeviceToHost);
   const Matrices staged = dense_like(host, pinned(host.bytes() / sizeof(Word)), Place::kHost);
-  check(cudaMemcpyAsync(staged.data, device.data, host.bytes(), cudaMemcpyDeviceToHost, stream()),
-        "copying from the card");
+  transfer(device, staged, cudaMemcpyDeviceToHost);
   arrivals_.push_back({staged, host});
 }
 
@@ -140,6 +163,10 @@ double seconds_between(const Event& start, const Event& stop) {
   return 1e-3 * milliseconds;
 }
 
+void Lane::await(const Event& event) const {
+  check(cudaStreamWaitEvent(stream(), event.get(), 0), "ordering two streams");
+}
+
 void Lane::pause() const {
   check(cudaStreamSynchronize(stream()), "running kernels");
   check_interrupt();
@@ -156,7 +183,7 @@ void Lane::begin() {
 }
 
 void Lane::send_outputs() {
-  for (const Transfer& transfer : std::exchange(outputs_, {})) download(transfer.from, transfer.to);
+  for (const Transfer& copy : std::exchange(outputs_, {})) download(copy.from, copy.to);
   temporaries_.clear();
 }
 
@@ -167,7 +194,8 @@ void Lane::finish() {
     watch->this_job = std::max(watch->this_job, seconds_between(watch->job_start, record()));
   check(cudaStreamSynchronize(stream()), "running kernels");
   busy_ = false;
-  for (const Transfer& transfer : arrivals_) copy_on_host(transfer.from, transfer.to);
+  for (const Transfer& copy : arrivals_) copy_on_host(copy.from, copy.to);
+  for (const auto& work : followers_) work();
   forget();
 }
 
@@ -181,6 +209,8 @@ void Lane::forget() noexcept {
   arrivals_.clear();
   temporaries_.clear();
   if (std::exchange(busy_, false)) card_.defer(cudaStreamSynchronize(stream()));
+  followers_.clear();
+  held_.clear();
   for (Pinned& pinned : pinned_) pinned.used = 0;
 }
 
@@ -228,9 +258,9 @@ void Card::free(Word* memory, cudaStream_t stream) noexcept {
   defer(pool_ != nullptr ? cudaFreeAsync(memory, stream) : cudaFree(memory));
 }
 
-Lane& Card::checking_lane() {
-  checking_lane_.begin();
-  return checking_lane_;
+Lane& Card::setup_lane() {
+  setup_lane_.begin();
+  return setup_lane_;
 }
 
 Job::Job(Card& card) : card_(card), lock_(card.mutex_), selection_(card) {
@@ -251,11 +281,13 @@ Job::Job(Card& card) : card_(card), lock_(card.mutex_), selection_(card) {
 
 Job::~Job() {
   if (auto& watch = card_.stopwatch_) watch = Card::Stopwatch{watch->earlier_jobs + watch->this_job};
-  card_.checking_lane_.forget();
-  for (Lane& lane : card_.lanes_) {
+  card_.setup_lane_.forget();
+  const auto tidy = [](Lane& lane) {
     lane.forget();
     std::erase_if(lane.pinned_, [](const Lane::Pinned& pinned) { return pinned.words > kPinnedWordsKept; });
-  }
+  };
+  std::ranges::for_each(card_.lanes_, tidy);
+  tidy(card_.share_lane_);
 }
 
 Lane& Job::next_lane() {
@@ -271,6 +303,13 @@ void Job::finish() {
   for (Lane& lane : card_.lanes_) lane.send_outputs();
   for (std::size_t i = 0; i < card_.lanes_.size(); ++i) card_.lanes_[(turn_ + i) % card_.lanes_.size()].finish();
   turn_ = 0;
+}
+
+void Job::beside_pieces(const std::function<void(Lane&)>& work) {
+  check_interrupt();
+  card_.share_lane_.begin();
+  work(card_.share_lane_);
+  card_.share_lane_.finish();
 }
 
 std::size_t Job::free_bytes() const {

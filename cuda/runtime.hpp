@@ -4,14 +4,15 @@
 #include <cuda_runtime_api.h>
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
-#include "algebra/matrices.hpp"
+#include "base/locks.hpp"
+#include "compute/queue.hpp"
 #include "cuda/tuning.hpp"
-#include "system/locks.hpp"
 
 struct CUctx_st;
 
@@ -37,6 +38,8 @@ class Lane {
 
   /// Marks the point that the queued work has reached.
   [[nodiscard]] Event record() const;
+  /// Makes later work wait for that point of another lane.
+  void await(const Event& event) const;
   /// Waits for the work so far, and lets the operation be interrupted.
   void pause() const;
 
@@ -52,9 +55,13 @@ class Lane {
   Matrices input(const Matrices& view);
   /// The same for results, which reach a host view at finish(). With `read`, the copy starts with the view's values.
   Matrices output(const Matrices& view, bool read = false);
-  /// Copies between dense views, one of them in host memory.
+  /// Copy between a host view and one on the card whose rows are evenly spaced. Pinned memory is not staged.
   void upload(const Matrices& host, const Matrices& device);
   void download(const Matrices& device, const Matrices& host);
+  /// Holds memory, which may be another lane's, until finish().
+  void hold(std::shared_ptr<Word> memory) { held_.push_back(std::move(memory)); }
+  /// Runs the work on the host at finish(), when the results have arrived and the pinned memory is still there.
+  void then(std::function<void()> work) { followers_.push_back(std::move(work)); }
 
   template <class Value>
   const Value* input(std::span<const Value> values) {
@@ -90,6 +97,8 @@ class Lane {
 
   void start(const void* kernel, std::size_t blocks, unsigned threads, std::size_t shared_bytes, void** parameters,
              bool cooperative);
+  [[nodiscard]] bool is_pinned(const Matrices& host) const;
+  void transfer(const Matrices& from, const Matrices& to, cudaMemcpyKind kind) const;
   Matrices temporary_like(const Matrices& view);
   void begin();
   void send_outputs();
@@ -100,7 +109,8 @@ class Lane {
   std::shared_ptr<CUstream_st> stream_;
   bool busy_ = false;
   std::vector<Pinned> pinned_;
-  std::vector<std::shared_ptr<Word>> temporaries_;
+  std::vector<std::shared_ptr<Word>> temporaries_, held_;
+  std::vector<std::function<void()>> followers_;
   std::vector<Transfer> outputs_;   // device to host, not yet queued
   std::vector<Transfer> arrivals_;  // pinned to host, once the stream is done
 };
@@ -118,11 +128,13 @@ class Card {
   /// For calls made by destructors: the next job throws their error.
   void defer(cudaError_t status) noexcept;
 
-  /// For known-answer checks, inside a Job. No operation uses this lane.
-  Lane& checking_lane();
-  [[nodiscard]] bool is_checking(const Lane& lane) const { return &lane == &checking_lane_; }
+  /// For known-answer checks and constants, inside a Job. No operation uses this lane.
+  Lane& setup_lane();
+  [[nodiscard]] bool is_checking(const Lane& lane) const { return &lane == &setup_lane_; }
   /// Whether each set of kernels that has been checked has passed.
   std::map<std::array<unsigned, 4>, bool> checks;
+  /// The buffers that stay between batches, the oldest first. A Job guards the list.
+  std::deque<std::weak_ptr<KeptBuffer>> kept;
 
  private:
   friend class Job;
@@ -142,7 +154,8 @@ class Card {
   std::optional<Stopwatch> stopwatch_;
   // One lane uploads while the next computes and the third downloads.
   std::array<Lane, 3> lanes_{Lane(*this), Lane(*this), Lane(*this)};
-  Lane checking_lane_{*this};
+  Lane share_lane_{*this};
+  Lane setup_lane_{*this};
 };
 
 /// Makes a card this thread's current one for a while, and creates a context on no other.
@@ -168,11 +181,14 @@ class Job {
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  [[nodiscard]] const Card& card() const { return card_; }
+  [[nodiscard]] Card& card() const { return card_; }
   /// Waits for that lane's last piece.
   Lane& next_lane();
   /// Waits for all pieces and delivers their results. More may follow.
   void finish();
+
+  /// Calls the work with a further lane, which runs beside the pieces, and then waits for that lane.
+  void beside_pieces(const std::function<void(Lane&)>& work);
 
   /// Counts what the pool holds unused.
   [[nodiscard]] std::size_t free_bytes() const;

@@ -4,7 +4,7 @@
 // indices are then the same for every modulus, and the move costs only an offset in addresses.
 #pragma once
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/view.cuh"
 #include "hashweave/device/carry.hpp"

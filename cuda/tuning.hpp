@@ -17,6 +17,8 @@ struct Tuning {
   std::size_t compute_piece_mib = 256;
   /// A stack of products is cut so that copies overlap kernels, and left residues stay in L2.
   std::size_t stack_piece_mib = 24;
+  /// A slice of a coding job has enough generations for every host core to hash one, and a batch has a few slices.
+  std::size_t slice_mib = 32;
   /// More blocks balance the load; fewer reload their coefficients less often.
   std::size_t encode_blocks_per_multiprocessor = 8;
   /// Of 8 columns, in a block of the residue product. Wider blocks read the left residues less often.

@@ -34,6 +34,16 @@ __global__ void strided_copy_kernel(const __grid_constant__ StridedCopy copy) {
   copy.to[to] = copy.from[from];
 }
 
+// A block takes a row of one matrix.
+__global__ void resize_kernel(View from, View to) {
+  const std::size_t matrix = blockIdx.x / to.rows;
+  const Word* const source = from.at(matrix, blockIdx.x % to.rows, 0);
+  Word* const target = to.at(matrix, blockIdx.x % to.rows, 0);
+  const unsigned words = to.words;
+  for (unsigned i = threadIdx.x; i < to.columns * words; i += kThreads)
+    target[i] = i % words < static_cast<unsigned>(from.words) ? source[i / words * from.words + i % words] : 0;
+}
+
 __global__ void survey_kernel(View numbers, std::size_t count, const Word* bound, SurveyResult* result) {
   __shared__ unsigned block_bits;
   if (threadIdx.x == 0) block_bits = 0;
@@ -89,6 +99,13 @@ void move(Lane& lane, Direction direction, Word* first, const std::int64_t* offs
 void copy(Lane& lane, const StridedCopy& copy) {
   require_known_answer(lane, Family::kWords);
   lane.launch(strided_copy_kernel, divide_up(copy.runs * copy.words, kThreads), kThreads, 0, copy);
+}
+
+void copy_numbers(Lane& lane, const Matrices& from, const Matrices& to) {
+  if (from.words == to.words && from.is_dense() && to.is_dense())
+    return check(cudaMemcpyAsync(to.data, from.data, to.bytes(), cudaMemcpyDeviceToDevice, lane.stream()), "copying");
+  require_known_answer(lane, Family::kWords);
+  lane.launch(resize_kernel, to.count * to.rows, kThreads, 0, View(from), View(to));
 }
 
 void survey(Lane& lane, const Matrices& numbers, const Word* bound, SurveyResult* result) {

@@ -4,6 +4,7 @@ find_package(pybind11 3.1 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_native NO_EXTRAS ${binding_sources})
 target_link_libraries(_native PRIVATE hashweave hashweave_benchmark hashweave_internals)
+hashweave_compile_together(_native)
 target_compile_definitions(_native PRIVATE HASHWEAVE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_native PRIVATE -O1)
 # Keeps the static CUDA runtime's symbols from meeting another library's copy.

@@ -1,4 +1,4 @@
-"""Derives a named group from its public seed, and prints its file for host/algebra/groups/.
+"""Derives a named group from its public seed, and prints its file for host/groups/named/.
 
 usage: derive_group.py BITS
 

@@ -1,7 +1,7 @@
 // How a receiver decides which packets to keep.
-#include "algebra/integer_matrices.hpp"
 #include "coding/receiver_state.hpp"
 #include "coding/source_blocks.hpp"
+#include "compute/integer_matrices.hpp"
 
 namespace hashweave {
 namespace {
@@ -23,7 +23,8 @@ void for_each_generation(const ParsedBatch& batch, std::span<const std::size_t> 
 void Receiver::State::accept(const ParsedBatch& batch, std::span<const std::size_t> rows) {
   for (const std::size_t row : rows) batch.verdict(row) = Verdict::kRedundant;
   const Matrices& received = batch.numbers().coefficients;
-  const OwnedMatrices coefficients = ring.is_field() ? OwnedMatrices{received, nullptr} : residues(received, prime);
+  const OwnedMatrices coefficients =
+      ring.integers() == nullptr ? OwnedMatrices{received, nullptr} : residues(received, prime);
 
   // One packet for each of many generations brings in the whole echelon form of each.
   std::vector<Trial> trials;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "schemes/batch.hpp"
 
 namespace hashweave {

@@ -1,5 +1,5 @@
+#include "base/locks.hpp"
 #include "coding/block_sender.hpp"
-#include "system/locks.hpp"
 
 namespace hashweave {
 

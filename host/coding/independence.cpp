@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "algebra/substitution.hpp"
+#include "compute/substitution.hpp"
 
 namespace hashweave {
 namespace {

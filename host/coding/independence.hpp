@@ -1,7 +1,7 @@
 // Finds which packets add to a generation's rank, on a copy of its state.
 #pragma once
 
-#include "algebra/backend.hpp"
+#include "compute/backend.hpp"
 
 namespace hashweave {
 

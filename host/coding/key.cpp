@@ -1,21 +1,15 @@
 #include "hashweave/key.hpp"
 
-#include "coding/setting.hpp"
+#include "base/paths.hpp"
 #include "hashweave/error.hpp"
-#include "system/paths.hpp"
+#include "schemes/scheme.hpp"
 
 namespace hashweave {
 
 Key Key::generate(const std::string& scheme, const KeyOptions& options) {
   KeyRecord record{scheme, SecretBytes(kKeySeedBytes), {}};
   crypto::fill_random(record.seed);
-  if (find_scheme(scheme)->algebra == Algebra::kRsa) {
-    const unsigned bits = options.modulus_bits.value_or(kDefaultModulusBits);
-    check_modulus_bits(bits, options.allow_weak);
-    record.factors = secret::Factors::generate(bits);
-  } else if (options.modulus_bits) {
-    throw InputError("modulus_bits does not apply to the scheme " + scheme);
-  }
+  find_scheme(scheme)->parameters->complete_key(options, record);
   return Key(std::make_shared<const KeyRecord>(std::move(record)));
 }
 
@@ -23,14 +17,7 @@ Key Key::load(const Source& source) {
   SecretBytes bytes(kMaxKeyBytes);
   bytes.resize(source.read(0, bytes));
   KeyRecord record = read_key(bytes);
-  const auto& [p, q] = record.factors;
-  if (find_scheme(record.scheme)->algebra == Algebra::kRsa) {
-    if (p.empty() || q.empty()) throw InputError("the key lacks the primes that " + record.scheme + " needs");
-    check_modulus_bits(record.factors.modulus().bits(), AllowWeak::kYes);
-    if (!record.factors.are_fit()) throw InputError("the key's primes must be distinct safe primes, and 7 mod 8");
-  } else if (!p.empty() || !q.empty()) {
-    throw InputError("the key holds primes, which " + record.scheme + " does not use");
-  }
+  find_scheme(record.scheme)->parameters->check_key(record);
   return Key(std::make_shared<const KeyRecord>(std::move(record)));
 }
 

@@ -1,7 +1,6 @@
 #include <numeric>
 
 #include "coding/manifest_state.hpp"
-#include "coding/setting.hpp"
 #include "hashweave/error.hpp"
 
 namespace hashweave {
@@ -66,7 +65,7 @@ Manifest Manifest::from_bytes(ByteView bytes, const Trust& trust) {
     ManifestRecord record = read_manifest(bytes);
     check_trust(record, trust);
     std::shared_ptr<const Scheme> scheme = find_scheme(record.scheme);
-    Setting setting = read_setting(*scheme, record, trust.allow_weak);
+    Setting setting = scheme->read_setting(record, trust.allow_weak);
     return Manifest(std::make_shared<State>(std::move(scheme), std::move(record), std::move(setting)));
   });
 }
@@ -174,7 +173,8 @@ std::optional<unsigned> Manifest::modulus_bits() const {
 }
 
 std::optional<unsigned> Manifest::depth() const {
-  return state_->ring.is_field() ? std::nullopt : std::optional(state_->ring.depth());
+  const BoundedIntegers* const integers = state_->ring.integers();
+  return integers != nullptr ? std::optional(integers->depth()) : std::nullopt;
 }
 
 std::size_t Manifest::public_key_bytes() const {

@@ -13,7 +13,7 @@ struct Manifest::State {
   const ManifestRecord record;
   const Setting setting;
   const Layout& layout = record.layout;
-  const CodingRing& ring = setting.ring;
+  const CodingRing& ring = *setting.ring;
   const std::unique_ptr<Verifier> verifier;
   const PacketCodec codec;
 };

@@ -1,8 +1,8 @@
 #include "coding/mixer.hpp"
 
-#include "algebra/packing.hpp"
+#include "base/crypto.hpp"
+#include "base/packing.hpp"
 #include "hashweave/error.hpp"
-#include "system/crypto.hpp"
 
 namespace hashweave {
 
@@ -67,17 +67,16 @@ Mixer::Mixed Mixer::mix(const Rows& sources, std::size_t count) {
   Backend& backend = device_.backend();
   const Extent extent{stack, count, sources.size()};
   const bool is_signed = sources.signatures.columns > 0;
-  const OwnedMatrices weights = ring_.is_field() && !is_signed ? backend.allocate(extent, ring_.local_bits())
-                                                               : OwnedMatrices::on_host(extent, ring_.local_bits());
-  if (ring_.is_field()) {
+  const OwnedMatrices weights = OwnedMatrices::on_host(extent, ring_.local_bits());
+  if (ring_.integers() == nullptr) {
     draw_seeds(mixed.seeds);
     backend.random_words(mixed.seeds, weights);
   } else {
     for (std::size_t m = 0; m < stack; ++m)
       draw_short_weights(std::span(mixed.seeds).subspan(m * count, count), weights.matrices(m, 1));
   }
-  if (sources.coefficients.columns > 0) ring_.product(backend, weights, sources.coefficients, mixed.coefficients);
-  ring_.product(backend, weights, sources.payloads, mixed.payloads);
+  if (sources.coefficients.columns > 0) ring_.product(device_, weights, sources.coefficients, mixed.coefficients);
+  ring_.product(device_, weights, sources.payloads, mixed.payloads);
   if (is_signed) verifier_.combine(device_, weights, sources.signatures, mixed.signatures);
   return mixed;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algebra/philox.hpp"
+#include "base/philox.hpp"
 #include "coding/manifest_state.hpp"
 #include "hashweave/coding.hpp"
 

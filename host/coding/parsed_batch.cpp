@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "coding/source_blocks.hpp"
 #include "hashweave/coding.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave {
 

@@ -1,7 +1,6 @@
 #include <chrono>
 
 #include "coding/manifest_state.hpp"
-#include "coding/setting.hpp"
 #include "coding/source_blocks.hpp"
 
 namespace hashweave {
@@ -27,11 +26,6 @@ Key key_for(const Scheme& scheme, const PublishOptions& options) {
   const Key& key = *options.key;
   if (key.scheme() != scheme.name)
     throw InputError("the key is for the scheme " + key.scheme() + ", not " + scheme.name);
-  if (const std::optional<unsigned> bits = key.modulus_bits()) {
-    if (options.modulus_bits.value_or(*bits) != *bits)
-      throw InputError("modulus_bits differs from the key's, which is " + std::to_string(*bits));
-    check_modulus_bits(*bits, options.allow_weak);
-  }
   return key;
 }
 
@@ -70,10 +64,10 @@ Manifest publish(const Source& source, const PublishOptions& options) {
       find_scheme(options.scheme.value_or(options.key ? options.key->scheme() : kDefaultScheme));
   ManifestRecord record;
   record.layout.size = source.size().value_or(0);
-  const Setting setting = choose_setting(*scheme, options, record);
+  const Setting setting = scheme->choose_setting(options, record);
   if (!options.symbols) shorten_blocks(source, record.layout);
   const Key key = key_for(*scheme, options);
-  if (scheme->algebra == Algebra::kRsa) record.modulus = key.record().factors.modulus();
+  scheme->parameters->use_key(key.record(), options, record);
 
   const std::unique_ptr<Publisher> publisher = scheme->publisher({record, setting, key.record(), options.device});
   add_all_blocks(source, options, *publisher, record);

@@ -3,11 +3,11 @@
 #include <mutex>
 #include <set>
 
+#include "base/locks.hpp"
 #include "coding/independence.hpp"
 #include "coding/mixer.hpp"
 #include "coding/parsed_batch.hpp"
 #include "coding/spill_store.hpp"
-#include "system/locks.hpp"
 
 namespace hashweave {
 
@@ -48,7 +48,7 @@ struct Receiver::State {
 
   /// For arithmetic modulo `prime`, which never goes to a GPU if it is a secret.
   [[nodiscard]] Backend& solver() const {
-    return (ring.is_field() || !device.backend().is_gpu() ? device : Device("cpu")).backend();
+    return (ring.integers() == nullptr || !device.backend().is_gpu() ? device : Device("cpu")).backend();
   }
 
   Manifest manifest;

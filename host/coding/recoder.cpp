@@ -16,8 +16,10 @@ void Receiver::State::append_rows(Packets& packets, std::size_t generation, cons
 
 void Receiver::State::send(Packets& packets, std::size_t generation, std::size_t count) {
   const Held rows = held(generation);
-  const std::vector<std::size_t> mixable = ring.mixable(rows.coefficients, rows.payloads);
-  if (mixable.size() == rows.size()) return append_rows(packets, generation, mixer.mix(rows, count).rows());
+  const auto mixable = ring.integers() != nullptr ? ring.integers()->mixable(rows.coefficients, rows.payloads)
+                                                  : std::vector<std::size_t>();
+  if (ring.integers() == nullptr || mixable.size() == rows.size())
+    return append_rows(packets, generation, mixer.mix(rows, count).rows());
 
   // A row too large to mix goes out as it is, and each other stands for a mixture of its kind. In a fixed order, two
   // peers served in turn would each get the same half for ever.

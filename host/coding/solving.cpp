@@ -1,8 +1,8 @@
 #include "coding/solving.hpp"
 
-#include "algebra/integer_matrices.hpp"
-#include "algebra/packing.hpp"
-#include "system/threads.hpp"
+#include "base/packing.hpp"
+#include "base/threads.hpp"
+#include "compute/integer_matrices.hpp"
 
 namespace hashweave {
 namespace {
@@ -44,9 +44,9 @@ std::vector<Bytes> solve_generations(const Manifest::State& manifest, Backend& b
   const OwnedMatrices payloads = arranged(generations, manifest.layout.symbols, ring.symbol_limit().bits(),
                                           [](const FullGeneration& full) { return full.rows.payloads; });
   const OwnedMatrices symbols =
-      OwnedMatrices::on_host(payloads, ring.is_field() ? prime.bits() : 8 * manifest.layout.symbol_bytes);
+      OwnedMatrices::on_host(payloads, ring.integers() == nullptr ? prime.bits() : 8 * manifest.layout.symbol_bytes);
   std::vector<bool> solved(generations.size(), true);
-  if (ring.is_field()) {
+  if (ring.integers() == nullptr) {
     backend.product(prime, tightened(inverses), payloads, symbols, false);
   } else {
     const OwnedMatrices coefficients = arranged(generations, blocks, ring.coefficient_limit().bits(),

@@ -1,8 +1,8 @@
 #include "coding/source_blocks.hpp"
 
-#include "algebra/packing.hpp"
-#include "system/crypto.hpp"
-#include "system/threads.hpp"
+#include "base/crypto.hpp"
+#include "base/packing.hpp"
+#include "base/threads.hpp"
 
 namespace hashweave {
 

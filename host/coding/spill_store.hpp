@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "algebra/matrices.hpp"
-#include "system/scratch_file.hpp"
+#include "base/matrices.hpp"
+#include "base/scratch_file.hpp"
 
 namespace hashweave {
 

@@ -3,15 +3,18 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "algebra/host_backend.hpp"
+#include "base/fork.hpp"
+#include "base/threads.hpp"
+#include "compute/host_backend.hpp"
+#include "compute/host_queue.hpp"
 #include "cpu/operations.hpp"
 #include "hashweave/device.hpp"
 #include "hashweave/error.hpp"
-#include "system/fork.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {
+
+constexpr std::size_t kShareBytes = std::size_t{1} << 20;
 
 // The temporary numbers of one round of powers, for each thread.
 constexpr std::size_t kScratchBytesPerThread = std::size_t{4} << 20;
@@ -37,7 +40,7 @@ void evaluate_in_rounds(ChainEngine& engine, const SubsetTable& table, const Mat
 
 class Table final : public PowerTable {
  public:
-  Table(Law law, std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
+  Table(GroupLaw law, std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
       : law_(std::move(law)), engine_(std::move(engine)), table_(*engine_, bases, layout) {}
 
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
@@ -46,7 +49,7 @@ class Table final : public PowerTable {
   [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(law_, work); }
 
  private:
-  Law law_;
+  GroupLaw law_;
   std::unique_ptr<ChainEngine> engine_;
   SubsetTable table_;
 };
@@ -76,6 +79,25 @@ class CpuBackend final : public HostBackend {
     return processor_name() + ", " + kernels_.name + " kernels, " + std::to_string(num_threads()) +
            (num_threads() == 1 ? " thread" : " threads");
   }
+
+  // A share is small enough to stay in a core's cache from its first step to its last.
+  void run(std::size_t count, ItemCost cost, const Stage& stage) override {
+    const std::size_t threads = available_threads();
+    const std::size_t length =
+        std::clamp<std::size_t>(kShareBytes / cost.bytes, 1, std::max<std::size_t>(count / threads, 1));
+    const std::size_t shares = divide_up(count, length);
+    const auto run_shares = [&](std::size_t first_share, std::size_t share_count) {
+      parallel_for(share_count, length * cost.nanoseconds, [&](std::size_t share) {
+        const std::size_t first = (first_share + share) * length;
+        run_on_host_queue(*this, {first, std::min(length, count - first)}, stage);
+      });
+    };
+    // If the last round would leave half the threads idle, its shares get several threads each.
+    const std::size_t last = 2 * (shares % threads) <= threads ? shares % threads : 0;
+    run_shares(0, shares - last);
+    run_shares(shares - last, last);
+  }
+  [[nodiscard]] std::size_t parallelism() const override { return available_threads(); }
 
   void product(const Natural& modulus, const Matrices& left, const Matrices& right, const Matrices& out,
                bool accumulate) override {
@@ -107,9 +129,10 @@ class CpuBackend final : public HostBackend {
     cpu::divide_integers(numbers, divisors, quotients);
   }
 
-  void power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
-    if (!law.curve && (!lanes_beat_gmp(kernels_) || out.count == 1) && exponents.bits <= kMaxUninterruptedBits)
-      return power_singly(law.modulus, bases, exponents, out);
+  void power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+    const Natural* const modulus = law.modulus();
+    if (modulus != nullptr && (!lanes_beat_gmp(kernels_) || out.count == 1) && exponents.bits <= kMaxUninterruptedBits)
+      return power_singly(*modulus, bases, exponents, out);
     const auto engine = engine_for(law);
     const std::size_t step = round_size(*engine, power_scratch_numbers(exponents.bits));
     for (std::size_t first = 0; first < out.count; first += step) {
@@ -118,7 +141,8 @@ class CpuBackend final : public HostBackend {
     }
   }
 
-  void multi_power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+  void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents,
+                   const Matrices& out) override {
     const auto engine = engine_for(law);
     const auto layout =
         SubsetLayout::choose(law, bases.columns, engine->words(), {out.rows, exponents.bits, kMaxScratchBytes / 2});
@@ -128,7 +152,7 @@ class CpuBackend final : public HostBackend {
     });
   }
 
-  std::unique_ptr<PowerTable> tabulate(const Law& law, const Matrices& bases, const TableWork& work) override {
+  std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) override {
     auto engine = engine_for(law);
     const auto layout = SubsetLayout::choose(law, bases.columns, engine->words(), work);
     if (layout.entries() * engine->words() * sizeof(Word) > work.max_bytes) return nullptr;
@@ -136,10 +160,13 @@ class CpuBackend final : public HostBackend {
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<ChainEngine> engine_for(const Law& law) const {
-    if (law.curve) return make_curve_engine(kernels_);
-    const bool odd = law.modulus.words()[0] % 2 == 1;
-    return odd && !lanes_beat_gmp(kernels_) ? make_scalar_engine(law.modulus) : make_engine(kernels_, law.modulus);
+  [[nodiscard]] std::unique_ptr<ChainEngine> engine_for(const GroupLaw& law) const {
+    return law.match(
+        [&](const Natural& modulus) {
+          const bool odd = modulus.words()[0] % 2 == 1;
+          return odd && !lanes_beat_gmp(kernels_) ? make_scalar_engine(modulus) : make_engine(kernels_, modulus);
+        },
+        [&] { return make_curve_engine(kernels_); });
   }
 
   const Kernels& kernels_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algebra/backend.hpp"
+#include "compute/backend.hpp"
 #include "cpu/kernels.hpp"
 
 namespace hashweave::cpu {

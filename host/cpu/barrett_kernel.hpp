@@ -1,7 +1,8 @@
 // The end of both matrix products: reducing column sums by Barrett's method, and storing them.
 #pragma once
 
-#include "cpu/limbs.hpp"
+#include "compute/limbs.hpp"
+#include "cpu/scratch_arena.hpp"
 
 namespace hashweave::cpu {
 
@@ -13,12 +14,12 @@ class BarrettKernel {
   static constexpr unsigned kBits = Isa::kBits;
 
  public:
-  BarrettKernel(const ProductTask& task, Carver<Isa>& carver)
+  BarrettKernel(const ProductTask& task, ScratchArena<Isa>& arena)
       : task_(task),
-        limbs_(carver.template take<Limb>(task.barrett.limbs + task.barrett.quotient_limbs)),
-        quotient_(carver.template take<Limb>(2 * task.barrett.quotient_limbs)),
-        negated_(carver.template take<Limb>(task.barrett.limbs)),
-        reciprocal_(carver.template take<Limb>(task.barrett.quotient_limbs)) {}
+        limbs_(arena.template take<Limb>(task.barrett.limbs + task.barrett.quotient_limbs)),
+        quotient_(arena.template take<Limb>(2 * task.barrett.quotient_limbs)),
+        negated_(arena.template take<Limb>(task.barrett.limbs)),
+        reciprocal_(arena.template take<Limb>(task.barrett.quotient_limbs)) {}
 
   void prepare() {
     for (unsigned i = 0; i < task_.barrett.limbs; ++i) negated_[i] = Isa::broadcast(task_.barrett.negated[i]);

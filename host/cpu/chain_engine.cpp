@@ -1,6 +1,6 @@
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/support.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

@@ -1,7 +1,8 @@
 // Modular products of one independent number a lane, for any number of limbs.
 #pragma once
 
-#include "cpu/limbs.hpp"
+#include "compute/limbs.hpp"
+#include "cpu/scratch_arena.hpp"
 
 namespace hashweave::cpu {
 
@@ -166,7 +167,7 @@ class ChainKernel {
   }
 
   unsigned limbs_;
-  Carver<Isa> carver_;
+  ScratchArena<Isa> carver_;
   Limb *value_, *multiplier_, *factor_, *negated_, *wide_;
   Sum* sums_;
 };

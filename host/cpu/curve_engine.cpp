@@ -2,9 +2,9 @@
 // table entries ahead of their use.
 #include <utility>
 
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/support.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {
@@ -70,9 +70,9 @@ struct Lister<chains::BitColumns> {
   }
 };
 
-class Engine final : public ChainEngine {
+class CurveEngine final : public ChainEngine {
  public:
-  explicit Engine(const Kernels& kernels) : kernels_(kernels) {}
+  explicit CurveEngine(const Kernels& kernels) : kernels_(kernels) {}
 
   [[nodiscard]] unsigned words() const override { return kPointWords; }
   [[nodiscard]] std::size_t width() const override { return available_threads() * kernels_.lanes; }
@@ -134,6 +134,8 @@ class Engine final : public ChainEngine {
 
 }  // namespace
 
-std::unique_ptr<ChainEngine> make_curve_engine(const Kernels& kernels) { return std::make_unique<Engine>(kernels); }
+std::unique_ptr<ChainEngine> make_curve_engine(const Kernels& kernels) {
+  return std::make_unique<CurveEngine>(kernels);
+}
 
 }  // namespace hashweave::cpu

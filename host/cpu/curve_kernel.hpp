@@ -3,8 +3,9 @@
 
 #include <new>
 
-#include "algebra/edwards.hpp"
-#include "cpu/curve_field.hpp"
+#include "compute/curve_field.hpp"
+#include "compute/edwards.hpp"
+#include "cpu/kernels.hpp"
 
 namespace hashweave::cpu {
 

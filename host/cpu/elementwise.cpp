@@ -1,7 +1,7 @@
 #include <cstring>
 
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

@@ -1,7 +1,7 @@
-#include "algebra/gmp.hpp"
-#include "algebra/substitution.hpp"
+#include "base/gmp.hpp"
+#include "base/threads.hpp"
+#include "compute/substitution.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

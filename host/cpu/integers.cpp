@@ -1,8 +1,8 @@
 // One number at a time, on GMP: plain products and quotients, and powers that could not fill a vector.
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

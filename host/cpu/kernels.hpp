@@ -62,7 +62,7 @@ struct ChainModulus {
   std::uint64_t negated_inverse;  // for Montgomery
 };
 
-/// As algebra/edwards.hpp has them: an encoding, an Affine or a Point.
+/// As compute/edwards.hpp has them: an encoding, an Affine or a Point.
 enum class PointForm : std::uint8_t { kEncoded, kAffine, kFull };
 
 /// `vectors` times `lanes` chains of additions.

@@ -1,5 +1,5 @@
+#include "compute/portable.hpp"
 #include "cpu/make_kernels.hpp"
-#include "cpu/portable.hpp"
 
 namespace hashweave::cpu {
 

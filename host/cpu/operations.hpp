@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "algebra/powers.hpp"
+#include "compute/powers.hpp"
 #include "cpu/kernels.hpp"
 
 namespace hashweave::cpu {
@@ -23,8 +23,6 @@ void for_each_tableau(const Matrices& tableaus, const std::function<void(std::si
 
 /// Up to this length, the cost of each call to GMP outweighs its faster arithmetic.
 inline constexpr unsigned kMaxNarrowBits = 512;
-
-enum class Goal : std::uint8_t { kSolution, kPivots };
 
 /// As Backend::product and Backend::eliminate or find_pivots, without vectors.
 void product_singly(const Natural& modulus, const Matrices& left, const Matrices& right, const Matrices& out,

@@ -1,15 +1,15 @@
 // Ranks and determinants, in under half the work of a whole elimination.
 #include <numeric>
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {
 
 // Measured with AVX2: up to this size, setting up the products costs more than they save.
-constexpr std::size_t kMaxScalarEntries = 200;
+constexpr std::size_t kMaxScalarBandEntries = 200;
 // Each band is this part of the rows that are left.
 constexpr std::size_t kBands = 4;
 
@@ -40,7 +40,7 @@ mpz_class pivot_by_bands(Backend& backend, const Natural& modulus, const Matrice
   mpz_class product = 1;
   while (rest.rows > 0 && rest.columns > 0) {
     check_interrupt();
-    const bool last = rest.rows == 1 || rest.rows * rest.columns <= kMaxScalarEntries;
+    const bool last = rest.rows == 1 || rest.rows * rest.columns <= kMaxScalarBandEntries;
     const Matrices band = rest.row_range(0, last ? rest.rows : divide_up(rest.rows, kBands));
     const std::span<std::int32_t> found = pivots.subspan(tableau.rows - rest.rows, band.rows);
     last ? eliminate_singly(Goal::kPivots, modulus, band, found, factor)
@@ -72,7 +72,7 @@ mpz_class pivot_by_bands(Backend& backend, const Natural& modulus, const Matrice
 
 void find_pivots(Backend& backend, const Natural& modulus, const Matrices& tableaus, std::span<std::int32_t> pivots,
                  const Matrices& pivot_products) {
-  if (tableaus.rows * tableaus.columns <= kMaxScalarEntries)
+  if (tableaus.rows * tableaus.columns <= kMaxScalarBandEntries)
     return eliminate_singly(Goal::kPivots, modulus, tableaus, pivots, pivot_products);
   for_each_tableau(tableaus, [&](std::size_t m) {
     const mpz_class product =

@@ -1,9 +1,9 @@
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/residue_basis.hpp"
 #include "cpu/support.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

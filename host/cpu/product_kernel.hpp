@@ -165,7 +165,7 @@ class ProductKernel {
 
   const ProductTask& task_;
   unsigned planes_, groups_, sum_count_;
-  Carver<Isa> carver_;
+  ScratchArena<Isa> carver_;
   Multiplier* left_;
   Limb* panel_;
   Sum* sums_;

@@ -1,8 +1,8 @@
 #include "cpu/residue_basis.hpp"
 
-#include "algebra/matrices.hpp"
+#include "base/locks.hpp"
+#include "base/matrices.hpp"
 #include "cpu/support.hpp"
-#include "system/locks.hpp"
 
 namespace hashweave::cpu {
 namespace {

@@ -172,7 +172,7 @@ class ResidueKernel {
   const ResidueBasis& basis_;
   std::size_t left_pitch_, left_prime_pitch_, right_pitch_;
   unsigned sum_count_;
-  Carver<Isa> carver_;
+  ScratchArena<Isa> carver_;
   std::uint64_t* left_;  // [prime][row][term]
   Strip* right_;         // [prime][term]
   Strip* results_;       // [row][prime], and then the estimate

@@ -2,20 +2,20 @@
 #include <cstring>
 #include <utility>
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {
 
 using Limb = mp_limb_t;
 
-constexpr std::size_t kNanosecondsPerTask = 100'000;
+constexpr std::size_t kNanosecondsPerScalarTask = 100'000;
 
-class Engine final : public ChainEngine {
+class ScalarEngine final : public ChainEngine {
  public:
-  explicit Engine(const Natural& modulus)
+  explicit ScalarEngine(const Natural& modulus)
       : limbs_(divide_up(modulus.bits(), GMP_LIMB_BITS)),
         modulus_(to_mpz(modulus)),
         negated_inverse_(-modular_inverse(modulus_, power_of_two(GMP_LIMB_BITS)).get_ui()),
@@ -67,7 +67,7 @@ class Engine final : public ChainEngine {
   template <class Program>
   void run_all(const Program& program) const {
     const std::size_t nanoseconds = (program.steps + 1) * (limbs_ * limbs_ + 20);
-    const std::size_t task_items = divide_up(kNanosecondsPerTask, nanoseconds);
+    const std::size_t task_items = divide_up(kNanosecondsPerScalarTask, nanoseconds);
     parallel_for(divide_up(program.items, task_items), task_items * nanoseconds, [&](std::size_t task) {
       std::vector<Limb> scratch(3 * limbs_);
       for (std::size_t item = task * task_items; item < std::min(program.items, (task + 1) * task_items); ++item)
@@ -83,6 +83,8 @@ class Engine final : public ChainEngine {
 
 }  // namespace
 
-std::unique_ptr<ChainEngine> make_scalar_engine(const Natural& modulus) { return std::make_unique<Engine>(modulus); }
+std::unique_ptr<ChainEngine> make_scalar_engine(const Natural& modulus) {
+  return std::make_unique<ScalarEngine>(modulus);
+}
 
 }  // namespace hashweave::cpu

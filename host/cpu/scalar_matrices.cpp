@@ -1,9 +1,9 @@
 // Matrices too small or too thin to fill vector lanes, a number at a time on GMP's lowest layer.
 #include <cstring>
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
+#include "base/threads.hpp"
 #include "cpu/operations.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::cpu {
 namespace {

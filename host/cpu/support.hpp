@@ -1,9 +1,9 @@
 // What the kernels need prepared for them.
 #pragma once
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
+#include "base/memory.hpp"
 #include "cpu/kernels.hpp"
-#include "system/memory.hpp"
 
 namespace hashweave::cpu {
 

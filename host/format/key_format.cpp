@@ -1,7 +1,7 @@
 #include "format/key_format.hpp"
 
+#include "base/crypto.hpp"
 #include "format/fields.hpp"
-#include "system/crypto.hpp"
 
 namespace hashweave {
 namespace {

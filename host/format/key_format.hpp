@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "secret/rsa.hpp"
+#include "groups/secret_factors.hpp"
 
 namespace hashweave {
 

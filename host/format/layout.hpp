@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algebra/matrices.hpp"
+#include "base/matrices.hpp"
 
 namespace hashweave {
 

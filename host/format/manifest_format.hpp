@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "base/crypto.hpp"
 #include "format/layout.hpp"
 #include "hashweave/natural.hpp"
-#include "system/crypto.hpp"
 
 namespace hashweave {
 

@@ -2,15 +2,15 @@
 
 #include <cstring>
 
-#include "algebra/packing.hpp"
-#include "algebra/philox.hpp"
-#include "system/crypto.hpp"
-#include "system/threads.hpp"
+#include "base/crypto.hpp"
+#include "base/packing.hpp"
+#include "base/philox.hpp"
+#include "base/threads.hpp"
 
 namespace hashweave {
 namespace {
 
-constexpr std::uint8_t kVersion = 1;
+constexpr std::uint8_t kPacketVersion = 1;
 
 using SymbolWidth = std::uint16_t;
 
@@ -40,7 +40,7 @@ std::optional<PacketHeader> PacketHeader::read(ByteView bytes) {
   return header;
 }
 
-bool PacketHeader::has_known_version() const { return version == kVersion; }
+bool PacketHeader::has_known_version() const { return version == kPacketVersion; }
 
 WireCoefficients WireCoefficients::of_block(std::uint32_t index) {
   return {CoefficientForm::kIndex, 0, {view_of(index).begin(), view_of(index).end()}};
@@ -59,16 +59,17 @@ WireCoefficients WireCoefficients::of_row(std::span<const Word> row, unsigned wo
   return vector;
 }
 
-PacketCodec::PacketCodec(const Digest& file_id, const Layout& layout, CodingRing ring, std::size_t signature_bytes)
+PacketCodec::PacketCodec(const Digest& file_id, const Layout& layout, const CodingRing& ring,
+                         std::size_t signature_bytes)
     : file_id_(file_id),
       layout_(layout),
-      ring_(std::move(ring)),
+      ring_(ring),
       row_layout_{layout.blocks_in(0), layout.symbols, ring_.coefficient_limit().bits(), ring_.symbol_limit().bits(),
                   signature_bytes} {}
 
 std::size_t PacketCodec::bytes_before_payload(std::size_t coefficient_bytes) const {
   return sizeof(PacketHeader) + coefficient_bytes + row_layout_.signature_bytes +
-         (ring_.is_field() ? 0 : sizeof(SymbolWidth));
+         (ring_.integers() == nullptr ? 0 : sizeof(SymbolWidth));
 }
 
 std::optional<std::size_t> PacketCodec::coefficient_bytes(const PacketHeader& header) const {
@@ -85,7 +86,8 @@ bool PacketCodec::is_consistent(const PacketHeader& header) const {
   const std::optional<std::size_t> coefficients = coefficient_bytes(header);
   if (!coefficients) return false;
   const std::size_t longest = packet_bytes(*coefficients);
-  const std::size_t shortest = ring_.is_field() ? longest : bytes_before_payload(*coefficients) + layout_.symbols;
+  const std::size_t shortest =
+      ring_.integers() == nullptr ? longest : bytes_before_payload(*coefficients) + layout_.symbols;
   return header.packet_bytes() >= shortest && header.packet_bytes() <= longest;
 }
 
@@ -105,7 +107,8 @@ bool PacketCodec::read_body(const PacketHeader& header, ByteView packet, const R
   }
   if (const std::size_t size = row_layout_.signature_bytes; size > 0)
     unpack(body.raw(size), size, row.signatures.data, row.signatures.words);
-  const std::size_t width = ring_.is_field() ? ring_.order().bytes().size() : body.take<SymbolWidth>();
+  const std::size_t width =
+      ring_.integers() == nullptr ? ring_.symbol_limit().bytes().size() : body.take<SymbolWidth>();
   if (body.rest.size() != layout_.symbols * width) return false;
   unpack(body.rest, width, row.payloads.data, row.payloads.words);
   return true;
@@ -123,8 +126,8 @@ bool PacketCodec::is_in_range(std::size_t generation, const Rows& row) const {
 void PacketCodec::append(Packets& packets, std::span<const Draft> drafts) const {
   const std::size_t first = packets.size();
   for (const Draft& draft : drafts) {
-    const unsigned bits =
-        ring_.is_field() ? ring_.order().bits() : max_bits(draft.payload, draft.payload.size() / layout_.symbols);
+    const unsigned bits = ring_.integers() == nullptr ? ring_.symbol_limit().bits()
+                                                      : max_bits(draft.payload, draft.payload.size() / layout_.symbols);
     packets.grow(bytes_before_payload(draft.coefficients.bytes.size()) +
                  layout_.symbols * divide_up(std::max(bits, 1U), 8));
   }
@@ -132,7 +135,7 @@ void PacketCodec::append(Packets& packets, std::span<const Draft> drafts) const 
     const Draft& draft = drafts[i];
     const std::span<std::uint8_t> packet = packets.writable(first + i);
     PacketHeader header{kPacketMagic,
-                        kVersion,
+                        kPacketVersion,
                         draft.coefficients.form,
                         draft.coefficients.width,
                         file_id_,
@@ -144,7 +147,7 @@ void PacketCodec::append(Packets& packets, std::span<const Draft> drafts) const 
     const auto width = static_cast<SymbolWidth>(payload.size() / layout_.symbols);
     auto out = std::ranges::copy(draft.coefficients.bytes, std::ranges::copy(view_of(header), packet.begin()).out).out;
     out = std::copy_n(reinterpret_cast<const std::uint8_t*>(draft.signature), row_layout_.signature_bytes, out);
-    if (!ring_.is_field()) std::ranges::copy(view_of(width), out);
+    if (ring_.integers() != nullptr) std::ranges::copy(view_of(width), out);
     pack(draft.payload.data(), draft.payload.size() / layout_.symbols, payload, width);
   });
 }

@@ -1,7 +1,7 @@
 // A packet's bytes. docs/formats.md specifies them.
 #pragma once
 
-#include "algebra/coding_ring.hpp"
+#include "format/coding_ring.hpp"
 #include "format/fields.hpp"
 #include "format/layout.hpp"
 #include "format/rows.hpp"
@@ -44,7 +44,7 @@ struct WireCoefficients {
 /// Reads and writes the packets of one file.
 class PacketCodec {
  public:
-  PacketCodec(const Digest& file_id, const Layout& layout, CodingRing ring, std::size_t signature_bytes);
+  PacketCodec(const Digest& file_id, const Layout& layout, const CodingRing& ring, std::size_t signature_bytes);
 
   [[nodiscard]] const RowLayout& row_layout() const { return row_layout_; }
 
@@ -78,7 +78,7 @@ class PacketCodec {
 
   Digest file_id_;
   Layout layout_;
-  CodingRing ring_;
+  const CodingRing& ring_;
   RowLayout row_layout_;
 };
 

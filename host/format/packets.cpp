@@ -1,7 +1,7 @@
 #include "hashweave/packets.hpp"
 
+#include "base/memory.hpp"
 #include "format/packet_format.hpp"
-#include "system/memory.hpp"
 
 namespace hashweave {
 

@@ -1,7 +1,7 @@
 // Packets as numbers.
 #pragma once
 
-#include "algebra/matrices.hpp"
+#include "base/matrices.hpp"
 
 namespace hashweave {
 

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "algebra/gmp.hpp"
-#include "algebra/host_backend.hpp"
+#include "base/fork.hpp"
+#include "base/gmp.hpp"
+#include "base/threads.hpp"
+#include "compute/host_backend.hpp"
 #include "reference/number_list.hpp"
 #include "reference/powers.hpp"
-#include "system/fork.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::reference {
 namespace {
@@ -123,15 +123,16 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+  void power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
     multi_power(law, bases, exponents, out);
   }
 
-  void multi_power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
+  void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents,
+                   const Matrices& out) override {
     reference::multi_power(law, bases, exponents, out);
   }
 
-  std::unique_ptr<PowerTable> tabulate(const Law& law, const Matrices& bases, const TableWork& work) override {
+  std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) override {
     if (bases.bytes() * divide_up(work.exponent_bits, 4) > work.max_bytes) return nullptr;
     return reference::tabulate(law, bases, work.exponent_bits);
   }

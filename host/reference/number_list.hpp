@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "algebra/gmp.hpp"
-#include "algebra/matrices.hpp"
+#include "base/gmp.hpp"
+#include "base/matrices.hpp"
 
 namespace hashweave::reference {
 

@@ -1,8 +1,8 @@
 #include "reference/powers.hpp"
 
+#include "base/threads.hpp"
 #include "reference/number_list.hpp"
 #include "reference/ristretto.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::reference {
 namespace {
@@ -98,13 +98,14 @@ class RadixTable final : public PowerTable {
 };
 
 template <class Visit>
-auto with_arithmetic(const Law& law, const Visit& visit) {
-  return law.curve ? visit(Ristretto{}) : visit(Residues{to_mpz(law.modulus)});
+auto with_arithmetic(const GroupLaw& law, const Visit& visit) {
+  return law.match([&](const Natural& modulus) { return visit(Residues{to_mpz(modulus)}); },
+                   [&] { return visit(Ristretto{}); });
 }
 
 }  // namespace
 
-void multi_power(const Law& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
+void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
   with_arithmetic(law, [&](const auto& on) {
     for (std::size_t s = 0; s < out.count; ++s) {
       for (std::size_t r = 0; r < out.rows; ++r) {
@@ -117,7 +118,7 @@ void multi_power(const Law& law, const Matrices& bases, const Matrices& exponent
   });
 }
 
-std::unique_ptr<PowerTable> tabulate(const Law& law, const Matrices& bases, unsigned exponent_bits) {
+std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, unsigned exponent_bits) {
   return with_arithmetic(law, [&]<class Arithmetic>(const Arithmetic& on) -> std::unique_ptr<PowerTable> {
     return std::make_unique<RadixTable<Arithmetic>>(on, bases, exponent_bits);
   });

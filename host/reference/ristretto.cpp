@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "system/fork.hpp"
-#include "system/threads.hpp"
+#include "base/fork.hpp"
+#include "base/threads.hpp"
 
 namespace hashweave::reference {
 namespace {

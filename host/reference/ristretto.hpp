@@ -1,7 +1,7 @@
 // ristretto255 as RFC 9496 states it, in projective coordinates on GMP.
 #pragma once
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 
 namespace hashweave::reference {
 

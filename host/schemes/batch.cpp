@@ -1,6 +1,6 @@
 #include "schemes/batch.hpp"
 
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 
 namespace hashweave {
 namespace {
@@ -73,8 +73,8 @@ struct Search {
         const std::size_t first = term_rows[term].front();
         const Rows some = packets.row_range(first, term_rows[term].back() + 1 - first);
         const Matrices their_weights = weights.column_range(first - rows.front(), some.size());
-        ring.product(device.backend(), their_weights, some.coefficients, coefficients.row_range(term, 1));
-        ring.product(device.backend(), their_weights, some.payloads, payloads.row_range(term, 1));
+        ring.product(device, their_weights, some.coefficients, coefficients.row_range(term, 1));
+        ring.product(device, their_weights, some.payloads, payloads.row_range(term, 1));
       }
       if (signatures.columns > 0) {
         verifier.combine(device, weights, packets.signatures.row_range(rows.front(), weights.columns),

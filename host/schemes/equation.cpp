@@ -1,7 +1,7 @@
 #include "schemes/equation.hpp"
 
-#include "algebra/packing.hpp"
-#include "algebra/size_classes.hpp"
+#include "base/packing.hpp"
+#include "base/size_classes.hpp"
 
 namespace hashweave {
 namespace {
@@ -25,7 +25,7 @@ OwnedMatrices ones(Extent extent) {
 
 }  // namespace
 
-OwnedMatrices sum_of_terms(Backend& backend, const CodingRing& ring, const Claims& claims, const Matrices& rows) {
+OwnedMatrices sum_of_terms(Device device, const CodingRing& ring, const Claims& claims, const Matrices& rows) {
   if (rows.rows == claims.size()) return {rows, nullptr};
   // The bound on a term allows for as many packets as the whole claim can have.
   OwnedMatrices sums = OwnedMatrices::on_host({1, claims.size(), rows.columns}, rows.bits);
@@ -35,7 +35,7 @@ OwnedMatrices sum_of_terms(Backend& backend, const CodingRing& ring, const Claim
     if (count == 1) {
       std::ranges::copy(rows.row(0, starts[claim]), sums.at(0, claim));
     } else {
-      ring.product(backend, ones({1, 1, count}), rows.row_range(starts[claim], count), sums.row_range(claim, 1));
+      ring.product(device, ones({1, 1, count}), rows.row_range(starts[claim], count), sums.row_range(claim, 1));
     }
   }
   return sums;

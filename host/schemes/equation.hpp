@@ -3,13 +3,13 @@
 
 #include <list>
 
-#include "algebra/growing_table.hpp"
+#include "groups/growing_table.hpp"
 #include "schemes/scheme.hpp"
 
 namespace hashweave {
 
 /// The sum of each claim's rows, from a dense matrix with a row for each term.
-OwnedMatrices sum_of_terms(Backend& backend, const CodingRing& ring, const Claims& claims, const Matrices& rows);
+OwnedMatrices sum_of_terms(Device device, const CodingRing& ring, const Claims& claims, const Matrices& rows);
 
 /// Products of powers of bases that differ from one generation to the next.
 class BlockBases {
@@ -17,7 +17,7 @@ class BlockBases {
   /// Fills one row with a generation's bases.
   using Fetch = std::function<void(std::size_t generation, const Matrices& bases)>;
 
-  BlockBases(Law law, const Layout& layout, unsigned max_exponent_bits, Fetch fetch)
+  BlockBases(GroupLaw law, const Layout& layout, unsigned max_exponent_bits, Fetch fetch)
       : law_(std::move(law)), layout_(layout), max_exponent_bits_(max_exponent_bits), fetch_(std::move(fetch)) {}
 
   /// For each claim, the product over its terms of bases ^ exponents. `exponents` has a row for each term.
@@ -28,7 +28,7 @@ class BlockBases {
   std::shared_ptr<GrowingTable> recent_table(std::size_t generation);
   [[nodiscard]] OwnedMatrices join_terms(Backend& backend, const Claims& claims, const OwnedMatrices& terms) const;
 
-  Law law_;
+  GroupLaw law_;
   Layout layout_;
   unsigned max_exponent_bits_;
   Fetch fetch_;

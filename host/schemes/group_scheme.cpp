@@ -1,9 +1,9 @@
 #include "schemes/group_scheme.hpp"
 
-#include "algebra/generator_table.hpp"
+#include "groups/generator_table.hpp"
 
-#include "algebra/membership.hpp"
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
+#include "groups/membership.hpp"
 #include "hashweave/device/carry.hpp"
 #include "hashweave/error.hpp"
 
@@ -19,8 +19,9 @@ constexpr const char* kIdentity = "is the identity, which would leave its place 
 }
 
 // What can be told without arithmetic. Encodings on the curve are even.
-bool is_plausible(const Law& law, std::span<const Word> element) {
-  return is_less(element, law.modulus.words()) && (law.curve ? element[0] % 2 == 0 : !is_zero(element));
+bool is_plausible(const GroupLaw& law, std::span<const Word> element) {
+  return is_less(element, law.bound().words()) &&
+         law.match([&](const Natural&) { return !is_zero(element); }, [&] { return element[0] % 2 == 0; });
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ GroupVerifier::GroupVerifier(const ManifestRecord& record, const Setting& settin
                              std::size_t more_bytes)
     : layout_(record.layout),
       group_(setting.required_group()),
-      ring_(setting.ring),
+      ring_(*setting.ring),
       law_(law_of(group_)),
       kind_(kind),
       block_elements_(record.public_values),

@@ -2,8 +2,8 @@
 // product of (symbol element ^ exponent) = product of (block element ^ exponent).
 #pragma once
 
+#include "groups/secret_scalars.hpp"
 #include "schemes/equation.hpp"
-#include "secret/scalars.hpp"
 
 namespace hashweave {
 
@@ -49,7 +49,7 @@ class GroupVerifier : public Verifier {
   void validate_blocks(Device device, std::span<const std::size_t> generations, std::vector<bool>& validated) const;
   std::shared_ptr<GrowingTable> symbol_table(Device device);
 
-  Law law_;
+  GroupLaw law_;
   BlockElements kind_;
   ByteView block_elements_;
   BlockBases block_bases_;

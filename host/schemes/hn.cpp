@@ -1,6 +1,6 @@
 // The hash modulo N of Gennaro, Katz, Krawczyk and Rabin: as kfm, but over the integers. A block of one symbol is
 // hashed as 2 ^ v, where a collision would factor N.
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "hashweave/error.hpp"
 #include "schemes/rsa_scheme.hpp"
 
@@ -14,7 +14,7 @@ class HnPublisher final : public Publisher {
   explicit HnPublisher(const Publishing& job)
       : job_(job),
         expected_blocks_(job.record.layout.total_blocks()),
-        hash_(job.record, job.setting.ring, label_for(job.record.layout)) {}
+        hash_(job.record, *job.setting.ring, label_for(job.record.layout)) {}
 
   void add_blocks(const Matrices& blocks) override {
     append_packed(job_.record.public_values, hash_(job_.device.backend(), blocks, expected_blocks_),
@@ -31,7 +31,7 @@ class HnVerifier final : public Verifier {
  public:
   HnVerifier(const ManifestRecord& record, const Setting& setting)
       : record_(record),
-        ring_(setting.ring),
+        ring_(*setting.ring),
         modulus_(to_mpz(record.modulus)),
         width_(record.modulus.bytes().size()),
         hash_(record, ring_, label_for(record.layout)),
@@ -59,7 +59,7 @@ class HnVerifier final : public Verifier {
 
   std::vector<bool> judge(Device device, const Claims& claims) override {
     Backend& backend = device.backend();
-    const OwnedMatrices left = hash_(backend, sum_of_terms(backend, ring_, claims, claims.payloads));
+    const OwnedMatrices left = hash_(backend, sum_of_terms(device, ring_, claims, claims.payloads));
     const OwnedMatrices right = hashes_.products(backend, claims, claims.coefficients);
     std::vector<bool> verdicts(claims.size());
     for (std::size_t i = 0; i < verdicts.size(); ++i)
@@ -93,6 +93,6 @@ class HnVerifier final : public Verifier {
 
 }  // namespace
 
-Scheme hn_scheme() { return make_scheme<HnPublisher, HnVerifier>("hn", Algebra::kRsa); }
+Scheme hn_scheme() { return make_scheme<HnPublisher, HnVerifier>("hn", rsa_parameters()); }
 
 }  // namespace hashweave

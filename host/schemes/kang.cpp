@@ -1,7 +1,7 @@
 // The signature of Kang et al.: sigma = <s, w> for a secret s with public y = g ^ s. A packet w = (c, v) is valid if
 // and only if g ^ sigma = product of y ^ w. Each block has a fresh secret, or the difference of two generations'
 // packets would be a signed payload with no coefficients.
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "schemes/group_scheme.hpp"
 
 namespace hashweave {
@@ -27,7 +27,7 @@ class KangVerifier final : public GroupVerifier {
 
   // The payload moves to g's side, which leaves the coefficients as short as they came.
   std::vector<bool> judge(Device device, const Claims& claims) override {
-    const OwnedMatrices payloads = sum_of_terms(device.backend(), ring_, claims, claims.payloads);
+    const OwnedMatrices payloads = sum_of_terms(device, ring_, claims, claims.payloads);
     const OwnedMatrices exponents = OwnedMatrices::on_host({1, claims.size(), layout_.symbols + 1}, payloads.bits);
     for (std::size_t i = 0; i < claims.size(); ++i)
       std::ranges::copy(claims.signatures.row(0, i), std::ranges::copy(payloads.row(0, i), exponents.at(0, i)).out);
@@ -45,12 +45,12 @@ class KangVerifier final : public GroupVerifier {
 
   void combine(Device device, const Matrices& weights, const Matrices& signatures, const Matrices& out) override {
     const unsigned bits = group_.order().bits();
-    ring_.product(device.backend(), weights, signatures.below(bits), out.below(bits));
+    ring_.product(device, weights, signatures.below(bits), out.below(bits));
   }
 };
 
 }  // namespace
 
-Scheme kang_scheme() { return make_scheme<KangPublisher, KangVerifier>("kang", Algebra::kGroup); }
+Scheme kang_scheme() { return make_scheme<KangPublisher, KangVerifier>("kang", group_parameters()); }
 
 }  // namespace hashweave

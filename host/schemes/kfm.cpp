@@ -1,8 +1,8 @@
 // The homomorphic hash of Krohn, Freedman and Mazieres. The manifest lists h_i = H(b_i), and a packet (c, v) is valid
 // if and only if H(v) is the product of h_i ^ c_i. The generators come from a public seed or, with the trapdoor, are g
 // ^ t_j, so that the publisher can compute H(b) as g ^ <t, b>.
-#include "algebra/generator_table.hpp"
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
+#include "groups/generator_table.hpp"
 #include "schemes/group_scheme.hpp"
 
 namespace hashweave {
@@ -42,16 +42,15 @@ class KfmVerifier final : public GroupVerifier {
       : GroupVerifier(record, setting, BlockElements::kHashes) {}
 
   std::vector<bool> judge(Device device, const Claims& claims) override {
-    return sides_agree(device, claims, sum_of_terms(device.backend(), ring_, claims, claims.payloads),
-                       claims.coefficients);
+    return sides_agree(device, claims, sum_of_terms(device, ring_, claims, claims.payloads), claims.coefficients);
   }
 };
 
 }  // namespace
 
 Scheme kfm_scheme() {
-  return make_scheme<SeededPublisher, KfmVerifier>("kfm", Algebra::kGroup, GeneratorMode::kSeeded);
+  return make_scheme<SeededPublisher, KfmVerifier>("kfm", group_parameters(), GeneratorMode::kSeeded);
 }
-Scheme kfm_trapdoor_scheme() { return make_scheme<FastPublisher, KfmVerifier>("kfm-trapdoor", Algebra::kGroup); }
+Scheme kfm_trapdoor_scheme() { return make_scheme<FastPublisher, KfmVerifier>("kfm-trapdoor", group_parameters()); }
 
 }  // namespace hashweave

@@ -1,7 +1,7 @@
 // The RSA signature of Gennaro, Katz, Krawczyk and Rabin. With X = product of h_i ^ c_i times product of g_j ^ v_j, a
 // packet's signature is the smaller of the two values +-X ^ (1 / e) mod N. The h_i are hashed from the manifest's id,
 // which covers the content, so no two contents ever share them.
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "hashweave/error.hpp"
 #include "schemes/rsa_scheme.hpp"
 
@@ -57,8 +57,8 @@ class NsigPublisher final : public Publisher {
   explicit NsigPublisher(const Publishing& job)
       : job_(job),
         expected_blocks_(job.record.layout.total_blocks()),
-        e_(remembered<Natural, prime_above>(floor_of_e(job.record.layout, job.setting.ring))),
-        powers_(job.record, job.setting.ring, kSymbolLabel) {
+        e_(remembered<Natural, prime_above>(floor_of_e(job.record.layout, *job.setting.ring))),
+        powers_(job.record, *job.setting.ring, kSymbolLabel) {
     std::ranges::copy(e_.bytes(), std::back_inserter(job.record.public_key));
   }
 
@@ -94,7 +94,7 @@ class NsigVerifier final : public Verifier {
  public:
   NsigVerifier(const ManifestRecord& record, const Setting& setting)
       : record_(record),
-        ring_(setting.ring),
+        ring_(*setting.ring),
         modulus_(to_mpz(record.modulus)),
         e_(Natural::from_bytes(ByteView(record.public_key).subspan(1))),
         powers_(record, ring_, kSymbolLabel),
@@ -110,7 +110,7 @@ class NsigVerifier final : public Verifier {
 
   std::vector<bool> judge(Device device, const Claims& claims) override {
     Backend& backend = device.backend();
-    const OwnedMatrices symbols = powers_(backend, sum_of_terms(backend, ring_, claims, claims.payloads));
+    const OwnedMatrices symbols = powers_(backend, sum_of_terms(device, ring_, claims, claims.payloads));
     const OwnedMatrices blocks = bases_.products(backend, claims, claims.coefficients);
     const OwnedMatrices raised = raise_all(backend, record_.modulus, claims.signatures, e_);
     std::vector<bool> verdicts(claims.size());
@@ -148,10 +148,6 @@ class NsigVerifier final : public Verifier {
 
 }  // namespace
 
-Scheme nsig_scheme() {
-  Scheme scheme = make_scheme<NsigPublisher, NsigVerifier>("nsig", Algebra::kRsa);
-  scheme.max_symbol_bytes = kMaxNsigSymbolBytes;
-  return scheme;
-}
+Scheme nsig_scheme() { return make_scheme<NsigPublisher, NsigVerifier>("nsig", rsa_parameters(kMaxNsigSymbolBytes)); }
 
 }  // namespace hashweave

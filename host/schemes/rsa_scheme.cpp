@@ -1,6 +1,6 @@
 #include "schemes/rsa_scheme.hpp"
 
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 
 namespace hashweave {
 namespace {

@@ -1,7 +1,7 @@
 // What the two schemes of Gennaro, Katz, Krawczyk and Rabin share: squares modulo N, and exponents that are integers.
 #pragma once
 
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
 #include "schemes/equation.hpp"
 
 namespace hashweave {

@@ -1,18 +1,19 @@
 #include "schemes/scheme.hpp"
 
+#include "base/locks.hpp"
 #include "format/fields.hpp"
 #include "hashweave/key.hpp"
-#include "system/locks.hpp"
 
 namespace hashweave {
 namespace {
 
 constexpr std::size_t kMaxNameLength = 64;
+constexpr std::size_t kNonceBytes = 32;
+constexpr std::array kBuiltInSchemes{kfm_scheme, kfm_trapdoor_scheme, kang_scheme, zhao_scheme, nsig_scheme, hn_scheme};
 
 struct Registry {
   Registry() {
-    for (const auto make : {kfm_scheme, kfm_trapdoor_scheme, kang_scheme, zhao_scheme, nsig_scheme, hn_scheme})
-      schemes.push_back(std::make_shared<const Scheme>(make()));
+    for (const auto make : kBuiltInSchemes) schemes.push_back(std::make_shared<const Scheme>(make()));
   }
 
   auto find(const std::string& name) { return std::ranges::find(schemes, name, &Scheme::name); }
@@ -28,6 +29,29 @@ Registry& registry() {
 }
 
 }  // namespace
+
+Setting Scheme::choose_setting(const PublishOptions& options, ManifestRecord& record) const {
+  record.scheme = name;
+  record.generator_mode = mode;
+  if (mode == GeneratorMode::kKeyed) {
+    record.nonce.resize(kNonceBytes);
+    crypto::fill_random(record.nonce);
+  }
+  record.layout.blocks = options.blocks;
+  record.layout.symbols = options.symbols.value_or(kDefaultSymbols);
+  return parameters->choose(options, record);
+}
+
+Setting Scheme::read_setting(const ManifestRecord& record, AllowWeak allow_weak) const {
+  const bool keyed = mode == GeneratorMode::kKeyed;
+  if (record.generator_mode != mode) {
+    throw ManifestError(
+        keyed ? "the manifest claims seeded generators, but " + name + " has a key"
+              : "the manifest brings its own generators, but those of kfm must come from the group's seed");
+  }
+  require_entries(record.nonce, keyed ? kNonceBytes : 0, 1, "nonce");
+  return parameters->read(record, allow_weak);
+}
 
 std::vector<std::string> scheme_names() {
   const std::scoped_lock lock(registry().mutex);
@@ -54,7 +78,8 @@ void register_scheme(Scheme scheme) {
   const std::scoped_lock lock(registry().mutex);
   const auto found = registry().find(entry->name);
   if (found == registry().schemes.end()) return registry().schemes.push_back(entry);
-  if ((*found)->algebra != Algebra::kOwn) throw InputError("the name " + entry->name + " belongs to a built-in scheme");
+  if (found - registry().schemes.begin() < std::ssize(kBuiltInSchemes))
+    throw InputError("the name " + entry->name + " belongs to a built-in scheme");
   found->swap(entry);
 }
 

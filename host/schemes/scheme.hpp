@@ -3,11 +3,8 @@
 
 #include <functional>
 
-#include "algebra/coding_ring.hpp"
-#include "format/key_format.hpp"
-#include "format/manifest_format.hpp"
 #include "format/rows.hpp"
-#include "hashweave/manifest.hpp"
+#include "schemes/parameters.hpp"
 
 namespace hashweave {
 
@@ -56,21 +53,6 @@ class Publisher {
   virtual void sign() {}
 };
 
-/// Where a scheme's numbers live: in the group that the publisher chooses, modulo the key's N with coding over the
-/// integers, or in something of its own with a fixed order.
-enum class Algebra : std::uint8_t { kGroup, kRsa, kOwn };
-
-/// What a record's parameters come to, once checked.
-struct Setting {
-  std::optional<Group> group;
-  CodingRing ring;
-
-  /// For a scheme of Algebra::kGroup.
-  [[nodiscard]] const Group& required_group() const {
-    return group.value();  // NOLINT(bugprone-unchecked-optional-access)
-  }
-};
-
 /// All of it outlives the publisher. The layout's size is what is expected, or 0 if unknown, until finish().
 struct Publishing {
   ManifestRecord& record;
@@ -81,19 +63,25 @@ struct Publishing {
 
 struct Scheme {
   std::string name;
-  Algebra algebra;
+  std::shared_ptr<const Parameters> parameters;
   GeneratorMode mode;
   std::function<std::unique_ptr<Publisher>(const Publishing&)> publisher;
   /// Makes the checks that take little arithmetic. Both arguments outlive the verifier.
   std::function<std::unique_ptr<Verifier>(const ManifestRecord&, const Setting&)> verifier;
-  Natural own_order{};
-  std::size_t max_symbol_bytes = kMaxSymbolBytes;  // over the integers
+
+  /// Fills in the record's scheme and parameters, but for those that come from the key. Throws InputError for an option
+  /// that does not apply.
+  Setting choose_setting(const PublishOptions& options, ManifestRecord& record) const;
+  /// Throws InputError if the record's parameters are unfit for the scheme.
+  [[nodiscard]] Setting read_setting(const ManifestRecord& record, AllowWeak allow_weak) const;
 };
 
 /// For a pair of classes that are constructed from those arguments.
 template <class ItsPublisher, class ItsVerifier>
-Scheme make_scheme(std::string name, Algebra algebra, GeneratorMode mode = GeneratorMode::kKeyed) {
-  return {std::move(name), algebra, mode, [](const Publishing& job) { return std::make_unique<ItsPublisher>(job); },
+Scheme make_scheme(std::string name, std::shared_ptr<const Parameters> parameters,
+                   GeneratorMode mode = GeneratorMode::kKeyed) {
+  return {std::move(name), std::move(parameters), mode,
+          [](const Publishing& job) { return std::make_unique<ItsPublisher>(job); },
           [](const ManifestRecord& record, const Setting& setting) {
             return std::make_unique<ItsVerifier>(record, setting);
           }};

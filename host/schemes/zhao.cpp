@@ -1,7 +1,7 @@
 // The signature of Zhao, Kalker, Medard and Han. For secrets a with public y = g ^ a, each generation has a vector u
 // orthogonal to all its packets, published as x = u / a. A packet w is valid if and only if the product of
 // y ^ (x w) is 1. Each block has a fresh secret, or a packet could be rescaled from one generation to another.
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "hashweave/error.hpp"
 #include "schemes/group_scheme.hpp"
 
@@ -44,14 +44,14 @@ class ZhaoPublisher final : public TrapdoorPublisher {
 };
 
 std::size_t bytes_of_xs(const Layout& layout, const CodingRing& ring) {
-  return (layout.total_blocks() + layout.generations() * layout.symbols) * ring.order().bytes().size();
+  return (layout.total_blocks() + layout.generations() * layout.symbols) * ring.symbol_limit().bytes().size();
 }
 
 class ZhaoVerifier final : public GroupVerifier {
  public:
   ZhaoVerifier(const ManifestRecord& record, const Setting& setting)
-      : GroupVerifier(record, setting, BlockElements::kKeys, bytes_of_xs(record.layout, setting.ring)),
-        width_(ring_.order().bytes().size()),
+      : GroupVerifier(record, setting, BlockElements::kKeys, bytes_of_xs(record.layout, *setting.ring)),
+        width_(ring_.symbol_limit().bytes().size()),
         xs_(ByteView(record.public_values).last(bytes_of_xs(layout_, ring_))) {
     for (std::size_t generation = 0; generation < layout_.generations(); ++generation) {
       const auto refuse = [&](const char* why) {
@@ -59,7 +59,8 @@ class ZhaoVerifier final : public GroupVerifier {
       };
       const OwnedMatrices symbols = unpacked(symbol_xs(generation), width_, {layout_.symbols, 1, 1});
       const OwnedMatrices blocks = unpacked(block_xs(generation), width_, {layout_.blocks_in(generation), 1, 1});
-      if (first_not_below(symbols.all_words(), ring_.order()) || first_not_below(blocks.all_words(), ring_.order()))
+      if (first_not_below(symbols.all_words(), ring_.symbol_limit()) ||
+          first_not_below(blocks.all_words(), ring_.symbol_limit()))
         refuse(" is out of range");
       for (std::size_t j = 0; j < symbols.count; ++j) {
         if (is_zero(symbols.row(j, 0))) refuse(" has a zero, which would leave a symbol unchecked");
@@ -71,7 +72,7 @@ class ZhaoVerifier final : public GroupVerifier {
     const OwnedMatrices symbols = scaled(device, claims, claims.payloads, &ZhaoVerifier::symbol_xs);
     const OwnedMatrices blocks = scaled(device, claims, claims.coefficients, &ZhaoVerifier::block_xs);
     negate(blocks);
-    return sides_agree(device, claims, sum_of_terms(device.backend(), ring_, claims, symbols), blocks);
+    return sides_agree(device, claims, sum_of_terms(device, ring_, claims, symbols), blocks);
   }
 
  private:
@@ -87,7 +88,7 @@ class ZhaoVerifier final : public GroupVerifier {
     for (std::size_t term = 0; term < rows.rows; ++term)
       unpack((this->*xs_of)(claims.terms[term].generation), width_, xs.at(0, term), xs.words);
     OwnedMatrices products = OwnedMatrices::on_host(rows, rows.bits);
-    device.backend().elementwise(Operation::kMultiply, ring_.order(), rows.one_by_one(), xs.one_by_one(),
+    device.backend().elementwise(Operation::kMultiply, ring_.symbol_limit(), rows.one_by_one(), xs.one_by_one(),
                                  products.one_by_one());
     return products;
   }
@@ -98,6 +99,6 @@ class ZhaoVerifier final : public GroupVerifier {
 
 }  // namespace
 
-Scheme zhao_scheme() { return make_scheme<ZhaoPublisher, ZhaoVerifier>("zhao", Algebra::kGroup); }
+Scheme zhao_scheme() { return make_scheme<ZhaoPublisher, ZhaoVerifier>("zhao", group_parameters()); }
 
 }  // namespace hashweave

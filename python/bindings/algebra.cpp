@@ -1,5 +1,5 @@
+#include "base/threads.hpp"
 #include "bindings.hpp"
-#include "system/threads.hpp"
 
 namespace hashweave::python {
 namespace {

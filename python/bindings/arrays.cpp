@@ -32,7 +32,7 @@ void bind_rings(py::module_& module) {
       .def("random", &Zmod::random, WithoutGil());
 }
 
-py::bytes bytes_of(const Array& array) {
+py::bytes packed_bytes(const Array& array) {
   const std::size_t size = array.size() * array.ring().element_bytes();
   const auto bytes =
       py::reinterpret_steal<py::bytes>(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
@@ -67,7 +67,7 @@ void bind_array(py::module_& module) {
              without_gil([&] { array.put(buffer.bytes<std::uint64_t>(), values); });
            })
       .def("to_ints", [](const Array& array) { return to_ints(without_gil([&] { return array.values(); })); })
-      .def("to_bytes", &bytes_of);
+      .def("to_bytes", &packed_bytes);
   module.def(
       "concatenate", [](const std::vector<Array>& arrays, std::size_t axis) { return concatenate(arrays, axis); },
       WithoutGil());

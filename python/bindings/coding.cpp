@@ -1,8 +1,8 @@
 #include <deque>
 
+#include "base/locks.hpp"
 #include "bindings.hpp"
 #include "format/packet_format.hpp"
-#include "system/locks.hpp"
 
 namespace hashweave::python {
 namespace {

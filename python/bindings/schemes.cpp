@@ -1,5 +1,5 @@
 // Schemes written in Python, behind the C++ interface. The package's adapters have checked what they return.
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "bindings.hpp"
 #include "schemes/equation.hpp"
 
@@ -60,7 +60,7 @@ class PythonPublisher final : public Publisher {
 class PythonVerifier final : public Verifier {
  public:
   PythonVerifier(const Object& scheme, const ManifestRecord& record, const Setting& setting)
-      : layout_(record.layout), ring_(setting.ring) {
+      : layout_(record.layout), ring_(*setting.ring) {
     const py::gil_scoped_acquire locked;
     signature_bytes_ = scheme->attr("signature_bytes").cast<std::size_t>();
     verifier_ =
@@ -69,7 +69,7 @@ class PythonVerifier final : public Verifier {
   }
 
   std::vector<bool> judge(Device device, const Claims& claims) override {
-    const OwnedMatrices payloads = sum_of_terms(device.backend(), ring_, claims, claims.payloads);
+    const OwnedMatrices payloads = sum_of_terms(device, ring_, claims, claims.payloads);
     const py::gil_scoped_acquire locked;
     std::vector<py::dict> coefficients(claims.size());
     for (std::size_t term = 0; term < claims.terms.size(); ++term) {
@@ -117,12 +117,11 @@ void bind_schemes(py::module_& module) {
   module.def("scheme_names", &scheme_names);
   module.def("register_scheme", [](const std::string& name, const Natural& order, py::object adapter) {
     const Object scheme = hold(std::move(adapter));
-    register_scheme({name, Algebra::kOwn, GeneratorMode::kKeyed,
+    register_scheme({name, fixed_order_parameters(order), GeneratorMode::kKeyed,
                      [=](const Publishing& job) { return std::make_unique<PythonPublisher>(scheme, job); },
                      [=](const ManifestRecord& record, const Setting& setting) {
                        return std::make_unique<PythonVerifier>(scheme, record, setting);
-                     },
-                     order});
+                     }});
   });
 
   py::class_<Key>(module, "Key")

@@ -12,8 +12,8 @@ namespace {
 class Batch : public ::testing::TestWithParam<bool>, public Verifier {
  protected:
   std::vector<bool> judge(Device device, const Claims& claims) override {
-    const OwnedMatrices payloads = sum_of_terms(device.backend(), ring, claims, claims.payloads);
-    const OwnedMatrices coefficients = sum_of_terms(device.backend(), ring, claims, claims.coefficients);
+    const OwnedMatrices payloads = sum_of_terms(device, ring, claims, claims.payloads);
+    const OwnedMatrices coefficients = sum_of_terms(device, ring, claims, claims.coefficients);
     std::vector<bool> verdicts;
     for (std::size_t i = 0; i < claims.size(); ++i) {
       judged.push_back(entry(payloads, 0, i, 0));
@@ -41,7 +41,9 @@ class Batch : public ::testing::TestWithParam<bool>, public Verifier {
     return found;
   }
 
-  const CodingRing ring = GetParam() ? CodingRing::field(Group().order()) : CodingRing::integers(1, 1, 8);
+  const PrimeField field{Group().order()};
+  const BoundedIntegers integers{1, 1, 8};
+  const CodingRing& ring = GetParam() ? static_cast<const CodingRing&>(field) : integers;
   std::vector<mpz_class> judged;
 };
 

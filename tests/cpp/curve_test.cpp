@@ -1,10 +1,10 @@
 // Conformance on ristretto255, against the reference's textbook formulas, which the Python tests check against
 // libsodium.
-#include "algebra/membership.hpp"
-#include "algebra/packing.hpp"
-#include "cpu/curve_field.hpp"
-#include "cpu/portable.hpp"
+#include "base/packing.hpp"
+#include "compute/curve_field.hpp"
+#include "compute/portable.hpp"
 #include "cuda/curve_field.cuh"
+#include "groups/membership.hpp"
 #include "reference/powers.hpp"
 #include "support.hpp"
 
@@ -32,7 +32,7 @@ class Curve : public ::testing::TestWithParam<std::string> {
   }
 
   Numbers numbers{11};
-  const Law law = Law::ristretto255();
+  const GroupLaw law = CurveAddition{};
   Backend& backend = backend_named(GetParam());
 };
 
@@ -72,8 +72,8 @@ TEST_P(Curve, TablesOfEverySize) {
 TEST_P(Curve, OnlyValidEncodingsAreTheirOwnFirstPower) {
   const OwnedMatrices candidates = numbers.matrices({300, 1, 1}, power_of_two(256), 256);
   for (std::size_t i = 0; i < candidates.count; i += 2)
-    store(numbers.awkward(to_mpz(law.modulus)) & ~1, candidates.row(i, 0));
-  store(to_mpz(law.modulus) - 1, candidates.row(1, 0));
+    store(numbers.awkward(to_mpz(law.bound())) & ~1, candidates.row(i, 0));
+  store(to_mpz(law.bound()) - 1, candidates.row(1, 0));
   const OwnedMatrices ours = raise_all(backend, law, candidates, 1);
   const OwnedMatrices theirs = raise_all(backend_named("reference"), law, candidates, 1);
   std::size_t valid = 0;
@@ -125,14 +125,14 @@ TEST(CurveField, OfTheGpu) {
 }
 
 // One lane with the limbs of AVX2, whose multiplier sees only 32 bits.
-struct Narrow : cpu::Portable {
+struct Narrow : Portable {
   using Sum = std::uint64_t;
   static constexpr unsigned kBits = 28;
   static Sum add_low(Sum sum, Limb a, Limb b) { return sum + Sum{static_cast<Word>(a)} * static_cast<Word>(b); }
 };
 
 // One lane of IFMA.
-struct Split : cpu::Portable {
+struct Split : Portable {
   using Sum = std::uint64_t;
   static constexpr bool kSplit = true;
   static constexpr Limb kMask = (Limb{1} << 52) - 1;
@@ -148,16 +148,16 @@ void expect_cpu_field() {
   Word* const address = words.data();
   const auto read = [&](const mpz_class& value) {
     store(value, words);
-    return tidy(cpu::Residue<Isa>::load(&address, 0));
+    return tidy(Residue<Isa>::load(&address, 0));
   };
-  expect_field(read, [&](const cpu::Residue<Isa>& residue) {
+  expect_field(read, [&](const Residue<Isa>& residue) {
     residue.canonical().store(&address, 0);
     return to_mpz(words);
   });
 }
 
 TEST(CurveField, OfEachInstructionSet) {
-  expect_cpu_field<cpu::Portable>();
+  expect_cpu_field<Portable>();
   expect_cpu_field<Narrow>();
   expect_cpu_field<Split>();
 }

@@ -1,5 +1,5 @@
 // Conformance: Backend::eliminate, against its contract, in GMP's arithmetic.
-#include "algebra/substitution.hpp"
+#include "compute/substitution.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {

@@ -1,7 +1,7 @@
 // Coding over the integers: products, exact solving, and the secret prime.
-#include "algebra/integer_matrices.hpp"
-#include "algebra/packing.hpp"
+#include "base/packing.hpp"
 #include "coding/receiver_state.hpp"
+#include "compute/integer_matrices.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {

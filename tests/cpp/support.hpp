@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "algebra/backend.hpp"
-#include "algebra/gmp.hpp"
+#include "base/gmp.hpp"
+#include "compute/backend.hpp"
 #include "hashweave/hashweave.hpp"
 
 // Without GMP's C++ library there is no operator<< for GoogleTest to use.

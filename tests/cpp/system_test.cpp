@@ -6,9 +6,9 @@
 #include <fstream>
 #include <latch>
 
+#include "base/locks.hpp"
+#include "base/processors.hpp"
 #include "support.hpp"
-#include "system/locks.hpp"
-#include "system/processors.hpp"
 
 namespace hashweave::testing {
 namespace {

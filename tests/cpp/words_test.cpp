@@ -1,5 +1,5 @@
 // Conformance: memory and random words.
-#include "algebra/philox.hpp"
+#include "base/philox.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {

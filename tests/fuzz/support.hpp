@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/crypto.hpp"
 #include "hashweave/hashweave.hpp"
-#include "system/crypto.hpp"
 
 namespace hashweave::fuzz {
 
