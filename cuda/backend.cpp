@@ -88,8 +88,7 @@ class CudaBackend final : public Backend {
   void run(std::size_t count, ItemCost cost, const Stage& stage) override {
     if (count == 0) return;
     std::optional<Job> job(card_);
-    const std::size_t fitting =
-        job->piece_bytes(std::clamp(kMaxShareBytes, cost.bytes, count * cost.bytes)) / cost.bytes;
+    const std::size_t fitting = job->piece_bytes(std::min(kMaxShareBytes, count * cost.bytes)) / cost.bytes;
     if (fitting == 0) {
       job.reset();
       return Backend::run(count, cost, stage);
@@ -123,6 +122,13 @@ class CudaBackend final : public Backend {
       }
     });
     job.finish();
+  }
+
+  // A copy from pageable memory can return before its bytes have landed.
+  void copy_bytes(ByteView from, std::uint8_t* to) override {
+    const Selection selected(card_);
+    check(cudaMemcpy(to, from.data(), from.size(), cudaMemcpyDefault), "copying a caller's memory");
+    check(cudaStreamSynchronize(nullptr), "copying a caller's memory");
   }
 
   void copy(const StridedCopy& copy) override {

@@ -38,6 +38,8 @@ class CardQueue final : public Queue {
     return buffer;
   }
 
+  [[nodiscard]] bool reads_in_place(const Matrices& host) const override { return lane_.is_pinned(host); }
+
   Buffer output(const Matrices& host) override { return outputs_.emplace_back(allocate_like(host), host).first; }
 
   Buffer allocate(Extent extent, unsigned bits) override {

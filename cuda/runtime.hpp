@@ -58,6 +58,7 @@ class Lane {
   /// Copy between a host view and one on the card whose rows are evenly spaced. Pinned memory is not staged.
   void upload(const Matrices& host, const Matrices& device);
   void download(const Matrices& device, const Matrices& host);
+  [[nodiscard]] bool is_pinned(const Matrices& host) const;
   /// Holds memory, which may be another lane's, until finish().
   void hold(std::shared_ptr<Word> memory) { held_.push_back(std::move(memory)); }
   /// Runs the work on the host at finish(), when the results have arrived and the pinned memory is still there.
@@ -97,7 +98,6 @@ class Lane {
 
   void start(const void* kernel, std::size_t blocks, unsigned threads, std::size_t shared_bytes, void** parameters,
              bool cooperative);
-  [[nodiscard]] bool is_pinned(const Matrices& host) const;
   void transfer(const Matrices& from, const Matrices& to, cudaMemcpyKind kind) const;
   Matrices temporary_like(const Matrices& view);
   void begin();

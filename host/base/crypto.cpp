@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 #include "base/openssl.hpp"
 
@@ -16,6 +17,12 @@ using Context = openssl::Owned<EVP_MD_CTX>;
 using KeyHandle = openssl::Owned<EVP_PKEY>;
 
 Context new_context() { return openssl::own(EVP_MD_CTX_new(), EVP_MD_CTX_free); }
+
+// It is fetched once, since the lookup would cost more than hashing a packet's header. Requires a ForkFence.
+const EVP_MD* sha256_algorithm() {
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return algorithm;
+}
 
 KeyHandle load_key(decltype(EVP_PKEY_new_raw_public_key) load, ByteView key) {
   return openssl::own(load(EVP_PKEY_ED25519, nullptr, key.data(), key.size()), EVP_PKEY_free);
@@ -39,10 +46,21 @@ SecretBytes frame(std::initializer_list<Part> parts) {
 
 Digest sha256(ByteView bytes) {
   const ForkFence fence;
-  // Fetched once: the lookup would cost more than hashing a packet's header.
-  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   Digest digest;
-  require(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, algorithm, nullptr) == 1);
+  require(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, sha256_algorithm(), nullptr) == 1);
+  return digest;
+}
+
+// next() may wait for a file, so only the calls that take OpenSSL's locks are fenced.
+Digest sha256_of_pieces(const std::function<ByteView()>& next) {
+  std::optional<ForkFence> fence(std::in_place);
+  const Context context = new_context();
+  require(EVP_DigestInit_ex(context.get(), sha256_algorithm(), nullptr) == 1);
+  fence.reset();
+  for (ByteView piece = next(); !piece.empty(); piece = next())
+    require(EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1);
+  Digest digest;
+  require(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) == 1);
   return digest;
 }
 

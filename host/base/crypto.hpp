@@ -1,6 +1,7 @@
 // Digests, randomness, primality and Ed25519, from OpenSSL.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -28,6 +29,8 @@ struct Part {
 SecretBytes frame(std::initializer_list<Part> parts);
 
 Digest sha256(ByteView bytes);
+/// The digest of the pieces that next() gives, up to the first empty one.
+Digest sha256_of_pieces(const std::function<ByteView()>& next);
 void shake256(ByteView bytes, std::span<std::uint8_t> output);
 /// 16 bytes more than a modulus has of SHAKE256, as a big-endian number, returned little-endian.
 Bytes hash_to_number(ByteView bytes, std::size_t modulus_bytes);

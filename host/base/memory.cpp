@@ -104,6 +104,7 @@ void copy_in_parallel(ByteView from, std::uint8_t* to) {
 }
 
 void for_each_piece_in_parallel(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& visit) {
+  if (bytes > 0 && bytes <= kHugePage) return visit(0, bytes);
   parallel_for(divide_up(bytes, kHugePage), kHugePage / 8,
                [&](std::size_t piece) { visit(piece * kHugePage, std::min(kHugePage, bytes - piece * kHugePage)); });
 }

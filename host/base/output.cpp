@@ -5,6 +5,7 @@
 
 #include "base/crypto.hpp"
 #include "base/locks.hpp"
+#include "base/memory.hpp"
 #include "base/paths.hpp"
 #include "base/scratch_file.hpp"
 #include "base/secret_files.hpp"
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 
 struct Output::State {
   std::string name;
+  std::optional<Source> memory;  // set if the output is memory, which `store` writes to
+  std::function<void(std::uint64_t, ByteView)> store;
   Descriptor stream;
   ScratchFile file;        // the file to be, or a stream's early pieces
   fs::path target, draft;  // both empty for a stream; the draft is also empty once it has been renamed
@@ -41,11 +44,13 @@ struct Output::State {
     draft.clear();
     file.close();
     stream.reset();
+    store = nullptr;
   }
 
   void require_open() const {
     origin.require_this_process(name);
-    if (!stream.is_open() && !file.is_open()) throw InputError(name + " has already been committed or discarded");
+    if (!stream.is_open() && !file.is_open() && !store)
+      throw InputError(name + " has already been committed or discarded");
   }
 
   // What the path holds may have changed since the output was opened, so it is looked at again.
@@ -95,10 +100,25 @@ struct Output::State {
     }
   }
 
-  void write(std::uint64_t offset, ByteView bytes) {
+  void require_room(std::uint64_t bytes) const {
+    if (const std::uint64_t room = memory ? memory->size().value_or(0) : bytes; bytes > room)
+      throw InputError(name + " has " + std::to_string(room) + " bytes, but " + std::to_string(bytes) + " are needed");
+  }
+
+  // Without an offset, the bytes go after the furthest so far. Threads write to memory at the same time.
+  void write(std::optional<std::uint64_t> wanted_offset, ByteView bytes) {
+    std::unique_lock lock(mutex);
     require_open();
-    stream.is_open() ? write_to_stream(offset, bytes) : file.write(offset, bytes);
+    const std::uint64_t offset = wanted_offset.value_or(end);
+    require_room(offset + bytes.size());
+    if (!store) stream.is_open() ? write_to_stream(offset, bytes) : file.write(offset, bytes);
     end = std::max(end, offset + bytes.size());
+    if (const auto to_memory = store) {
+      lock.unlock();
+      for_each_piece_in_parallel(bytes.size(), [&](std::size_t first, std::size_t count) {
+        to_memory(offset + first, bytes.subspan(first, count));
+      });
+    }
   }
 };
 
@@ -150,15 +170,25 @@ Output Output::descriptor(int descriptor, std::string name) {
   return Output(std::move(state));
 }
 
-void Output::write(std::uint64_t offset, ByteView bytes) const {
-  const std::scoped_lock lock(state_->mutex);
-  state_->write(offset, bytes);
+Output Output::memory(std::span<std::uint8_t> bytes, std::shared_ptr<const void> owner) {
+  const Source stored = Source::memory(bytes, std::move(owner));
+  return function(stored,
+                  [bytes, stored](std::uint64_t offset, ByteView piece) { std::ranges::copy(piece, &bytes[offset]); });
 }
 
-void Output::append(ByteView bytes) const {
-  const std::scoped_lock lock(state_->mutex);
-  state_->write(state_->end, bytes);
+Output Output::function(Source stored, std::function<void(std::uint64_t, ByteView)> write) {
+  auto state = std::make_shared<State>();
+  state->name = stored.name();
+  state->memory = std::move(stored);
+  state->store = std::move(write);
+  return Output(std::move(state));
 }
+
+void Output::require_room(std::uint64_t bytes) const { state_->require_room(bytes); }
+
+void Output::write(std::uint64_t offset, ByteView bytes) const { state_->write(offset, bytes); }
+
+void Output::append(ByteView bytes) const { state_->write(std::nullopt, bytes); }
 
 void Output::commit(std::optional<std::uint64_t> size) const {
   State& state = *state_;
@@ -185,7 +215,7 @@ void Output::discard_for_good() const {
 std::optional<Source> Output::written() const {
   const std::scoped_lock lock(state_->mutex);
   state_->require_open();
-  if (state_->target.empty()) return std::nullopt;
+  if (state_->target.empty()) return state_->memory;
   return Source::descriptor(state_->file.descriptor().number(), state_->name);
 }
 

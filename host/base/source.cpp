@@ -4,6 +4,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/locks.hpp"
+#include "base/memory.hpp"
 #include "hashweave/error.hpp"
 #include "hashweave/io.hpp"
 
@@ -26,8 +27,7 @@ std::size_t copy_from(ByteView bytes, std::uint64_t offset, std::span<std::uint8
 
 struct Source::State {
   std::string name;
-  ByteView memory;
-  std::shared_ptr<const void> owner;
+  std::function<void(std::uint64_t, std::span<std::uint8_t>)> fetch;  // unless it is a file
   Descriptor file;
   std::optional<std::uint64_t> size;
   struct stat opened{};
@@ -114,11 +114,18 @@ Source Source::descriptor(int descriptor, std::string name) {
 }
 
 Source Source::memory(ByteView bytes, std::shared_ptr<const void> owner) {
+  return function("the buffer", bytes.size(),
+                  [bytes, owner = std::move(owner)](std::uint64_t offset, std::span<std::uint8_t> target) {
+                    std::ranges::copy(bytes.subspan(offset, target.size()), target.begin());
+                  });
+}
+
+Source Source::function(std::string name, std::uint64_t size,
+                        std::function<void(std::uint64_t, std::span<std::uint8_t>)> read) {
   auto state = std::make_shared<State>();
-  state->name = "the buffer";
-  state->memory = bytes;
-  state->owner = std::move(owner);
-  state->size = bytes.size();
+  state->name = std::move(name);
+  state->fetch = std::move(read);
+  state->size = size;
   return Source(std::move(state));
 }
 
@@ -146,8 +153,19 @@ bool Source::has_changed() const {
 }
 
 std::size_t Source::read(std::uint64_t offset, std::span<std::uint8_t> target, Wait wait) const {
-  if (!state_->file.is_open()) return copy_from(state_->memory, offset, target);
-  return state_->size ? state_->read_file(offset, target) : state_->read_pipe(offset, target, wait);
+  State& state = *state_;
+  if (!state.size) return state.read_pipe(offset, target, wait);
+  if (state.fetch)
+    target = target.first(std::min<std::uint64_t>(target.size(), *state.size - std::min(offset, *state.size)));
+  // A file ends with the first piece that comes short.
+  std::atomic<std::size_t> count = target.size();
+  for_each_piece_in_parallel(target.size(), [&](std::size_t first, std::size_t bytes) {
+    if (state.fetch) return state.fetch(offset + first, target.subspan(first, bytes));
+    const std::size_t end = first + state.read_file(offset + first, target.subspan(first, bytes));
+    for (std::size_t known = count; end < std::min(known, first + bytes) && !count.compare_exchange_weak(known, end);) {
+    }
+  });
+  return count;
 }
 
 }  // namespace hashweave

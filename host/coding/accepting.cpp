@@ -1,157 +1,166 @@
 // How a receiver decides which packets to keep.
+#include <ranges>
+
+#include "coding/batches.hpp"
 #include "coding/receiver_state.hpp"
-#include "coding/source_blocks.hpp"
-#include "compute/integer_matrices.hpp"
+#include "devices/host.hpp"
 
 namespace hashweave {
-namespace {
 
-// Calls visit(generation, its rows) for ascending rows.
-template <class Visit>
-void for_each_generation(const ParsedBatch& batch, std::span<const std::size_t> rows, const Visit& visit) {
-  while (!rows.empty()) {
-    const std::size_t generation = batch.generation(rows.front());
-    const std::span own(rows.begin(), std::ranges::partition_point(
-                                          rows, [&](std::size_t row) { return batch.generation(row) == generation; }));
-    visit(generation, own);
-    rows = rows.subspan(own.size());
-  }
-}
-
-}  // namespace
-
-void Receiver::State::accept(const ParsedBatch& batch, std::span<const std::size_t> rows) {
-  for (const std::size_t row : rows) batch.verdict(row) = Verdict::kRedundant;
-  const Matrices& received = batch.numbers().coefficients;
-  const OwnedMatrices coefficients =
-      ring.integers() == nullptr ? OwnedMatrices{received, nullptr} : residues(received, prime);
-
-  // One packet for each of many generations brings in the whole echelon form of each.
+void Receiver::State::accept(PacketList packets) {
   std::vector<Trial> trials;
-  std::size_t bytes = 0;
-  const auto finish_trials = [&] {
-    try_and_keep(batch, coefficients, trials);
-    trials.clear();
-    bytes = 0;
+  for (Packet* const packet : packets) {
+    if (!packet->is_bad()) packet->verdict = Verdict::kRedundant;
+  }
+  for_each_generation(packets, [&](std::size_t generation, PacketList own) {
+    const auto [phase, rank] = generations[generation];
+    if (phase == Generation::Phase::kCollecting)
+      trials.push_back({generation, layout.blocks_in(generation), rank, {std::from_range, own}, std::nullopt});
+  });
+  // One packet for each of many generations can bring in all that each of them holds.
+  const auto bytes_of_trial = [&](std::size_t i) {
+    const Trial& trial = trials[i];
+    const std::size_t rows = std::min(trial.blocks, trial.rank + trial.candidates.size());
+    return rows * trial.blocks * prime.words().size_bytes() + packet_store.bytes_to_load(trial.generation) +
+           (rows == trial.blocks ? trial.rank * layout.block_bytes() : 0);
+  };
+  for_each_batch(trials.size(), kWorkingBytes, bytes_of_trial, [&](std::size_t first, std::size_t count) {
+    std::vector<Trial> some(std::from_range, std::span(trials).subspan(first, count) | std::views::as_rvalue);
+    judge(some);
+    some.clear();
     settle();
     spill();
-  };
-  for_each_generation(batch, rows, [&](std::size_t generation, std::span<const std::size_t> own) {
-    if (closed[generation]) return;
-    const std::size_t blocks = layout.blocks_in(generation);
-    trials.push_back({generation, blocks, {own.begin(), own.end()}, {}, {}});
-    bytes += std::min(blocks, ranks[generation] + own.size()) * blocks * prime.words().size_bytes();
-    if (bytes >= kWorkingBytes / 2) finish_trials();
   });
-  if (!trials.empty()) finish_trials();
 }
 
-void Receiver::State::try_and_keep(const ParsedBatch& batch, const Matrices& coefficients, std::span<Trial> trials) {
-  const auto run = [&](const std::vector<Trial*>& some) {
-    for (Trial* trial : some) {
-      trial->echelon = echelon_of(trial->generation);
-      trial->chosen.clear();
-    }
-    run_trials(solver(), prime, coefficients, some);
-  };
-  const auto is_polluted = [&](std::size_t row) { return batch.verdict(row) == Verdict::kPolluted; };
+void Receiver::State::judge(std::span<Trial> trials) {
+  std::vector<Trial*> open;
+  for (Trial& trial : trials) {
+    trial.echelon = echelon_store.take(trial.generation);
+    open.push_back(&trial);
+  }
+  independence().choose(open);
+  solve_first(open);
+  independence().confirm(open);
+  verify_chosen(open);
+  keep(open);
+}
 
-  // Only the packets that would raise the rank are verified.
-  std::vector<Trial*> all;
-  std::vector<std::size_t> unchecked;
-  for (Trial& trial : trials) all.push_back(&trial);
-  run(all);
-  for (const Trial& trial : trials) std::ranges::copy(trial.chosen, std::back_inserter(unchecked));
-  batch.verify(device, unchecked);
+// Only the packets that would raise the rank are verified. A forged one may have taken the place of an honest one, and
+// there the rest are verified too, and the choice is made again among the good.
+void Receiver::State::verify_chosen(Trials trials) {
+  std::vector<Packet*> unchecked;
+  for (const Trial* trial : trials) unchecked.append_range(trial->chosen);
+  verify_packets(manifest.state(), device, unchecked);
 
-  // A forged packet may have taken the place of an honest one. There, verify the rest and choose again among the good.
   std::vector<Trial*> spoiled;
   unchecked.clear();
-  for (Trial& trial : trials) {
-    if (std::ranges::none_of(trial.chosen, is_polluted)) continue;
-    spoiled.push_back(&trial);
-    std::ranges::set_difference(trial.candidates, trial.chosen, std::back_inserter(unchecked));
+  for (Trial* const trial : trials) {
+    if (std::ranges::none_of(trial->chosen, &Packet::is_bad)) continue;
+    ++bad_packets;
+    // Both lists are in the order of arrival, and so of address.
+    std::ranges::set_difference(trial->candidates, trial->chosen, std::back_inserter(unchecked));
+    if (trial->chosen.size() < trial->candidates.size() || trial->extension) spoiled.push_back(trial);
+    std::erase_if(trial->chosen, std::mem_fn(&Packet::is_bad));
   }
-  batch.verify(device, unchecked);
-  for (Trial* trial : spoiled) std::erase_if(trial->candidates, is_polluted);
-  run(spoiled);
-
-  for (const Trial& trial : trials) keep(batch, trial);
+  verify_packets(manifest.state(), device, unchecked);
+  for (Trial* const trial : spoiled) std::erase_if(trial->candidates, std::mem_fn(&Packet::is_bad));
+  independence().choose(spoiled);
+  independence().confirm(spoiled);
 }
 
-// The rank changes last, so running out of memory leaves the generation's verified packets as they were.
-void Receiver::State::keep(const ParsedBatch& batch, const Trial& trial) {
-  const std::size_t generation = trial.generation;
-  std::vector<std::span<const Word>> rows;
-  rows.reserve(trial.chosen.size());
-  for (const std::size_t row : trial.chosen) rows.emplace_back(batch.words(row));
-  packet_store.replace(generation, ranks[generation] * row_layout.words(), rows);
-  waiting.erase(generation);
-  if (ranks[generation] + rows.size() == 0) packet_store.erase(generation);
-  if (rows.empty()) return;
-
-  const auto& [tableau, pivots] = trial.echelon;
-  echelon_store.replace(generation, 0, {{tableau, {reinterpret_cast<const Word*>(pivots.data()), pivots.size()}}});
-  for (const std::size_t row : trial.chosen) batch.verdict(row) = Verdict::kAccepted;
-  ranks[generation] = pivots.size();
-  if (pivots.size() == trial.blocks) {
-    closed[generation] = true;
-    filled.push_back(generation);
+// The ranks change only after all the copies have been made, so running out of memory leaves each generation as it was.
+void Receiver::State::keep(Trials trials) {
+  std::vector<PacketStore::Edit> edits;
+  for (const Trial* trial : trials) {
+    if (!trial->chosen.empty() || waiting.contains(trial->generation))
+      edits.push_back({trial->generation, trial->rank, trial->chosen});
   }
+  packet_store.edit(edits);
+  for (const Trial* trial : trials) {
+    for (Packet* const packet : trial->chosen) packet->verdict = Verdict::kAccepted;
+    waiting.erase(trial->generation);
+    generations[trial->generation].rank += trial->chosen.size();
+    if (trial->fills()) fill(trial->generation, Generation::Phase::kFull);
+  }
+  std::vector<Trial*> growing;
+  for (Trial* const trial : trials) {
+    if (generations[trial->generation].rank == 0) {
+      drop(trial->generation);
+    } else if (trial->fills()) {
+      echelon_store.erase(trial->generation);
+    } else if (trial->echelon && trial->extension) {
+      growing.push_back(trial);
+    }
+  }
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): only trials that have both are in the list
+  parallel_for(growing.size(), layout.blocks * layout.blocks * 4, [&](std::size_t i) {
+    growing[i]->echelon->absorb(host_backend(device), prime, *growing[i]->extension);
+  });
+  for (Trial* const trial : growing) echelon_store.put(trial->generation, std::move(*trial->echelon));
+  // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
 // An echelon form is needed again for every packet, and a payload only at the end.
 void Receiver::State::spill() {
-  packet_store.spill(memory_bytes / 2);
   echelon_store.spill(memory_bytes / 2);
+  packet_store.spill(memory_bytes - echelon_store.bytes_in_memory());
 }
 
-void Receiver::State::accept_when_enough(const ParsedBatch& batch, Tally& tally) {
-  const std::size_t row_words = row_layout.words();
-  std::vector<std::size_t> ready;
-  std::vector<std::size_t> at_once;
-  for_each_generation(batch, batch.rows(), [&](std::size_t generation, std::span<const std::size_t> own) {
-    const bool waits = waiting.contains(generation);
-    const std::size_t stored = waits ? packet_store.size(generation) / row_words : ranks[generation];
-    const std::size_t room = layout.blocks_in(generation) - stored;
-    if (!closed[generation] && (waits || own.size() < room)) {
-      std::vector<std::span<const Word>> rows;
-      for (; !own.empty() && rows.size() < room; own = own.subspan(1)) rows.emplace_back(batch.words(own.front()));
-      packet_store.replace(generation, stored * row_words, rows);
-      waiting.insert(generation);
-      if (rows.size() == room) ready.push_back(generation);
-    }
-    at_once.insert(at_once.end(), own.begin(), own.end());
+std::size_t Receiver::State::accept_when_enough(PacketList packets, Tally& tally) {
+  const auto room_in = [&](std::size_t generation) {
+    return layout.blocks_in(generation) - packet_store.count(generation);
+  };
+  const auto must_wait = [&](std::size_t generation, std::size_t count) {
+    return generations[generation].phase == Generation::Phase::kCollecting &&
+           (waiting.contains(generation) || count < room_in(generation));
+  };
+  std::vector<Packet*> early, at_once;
+  for_each_generation(packets, [&](std::size_t generation, PacketList own) {
+    (must_wait(generation, own.size()) ? early : at_once).append_range(own);
   });
+  check_ranges(codec, early);
+  std::erase_if(early, std::mem_fn(&Packet::is_bad));
+
+  std::vector<PacketStore::Edit> edits;
+  std::vector<std::size_t> ready;
+  std::size_t put_aside = 0;
+  for_each_generation(early, [&](std::size_t generation, PacketList own) {
+    const std::size_t count = std::min(own.size(), room_in(generation));
+    edits.push_back({generation, packet_store.count(generation), own.first(count)});
+    for (Packet* const packet : own.first(count)) packet->verdict = Verdict::kRedundant;
+    at_once.append_range(own.subspan(count));
+    if (count == room_in(generation)) ready.push_back(generation);
+    waiting.insert(generation);
+    put_aside += count;
+  });
+  packet_store.edit(edits);
   spill();
   accept_waiting(ready, tally);
-  accept(batch, at_once);
-  for (const std::size_t row : at_once) ++tally[batch.verdict(row)];
+  std::ranges::stable_sort(at_once, {}, &Packet::generation);
+  accept(at_once);
+  return put_aside;
 }
 
-void Receiver::State::accept_waiting(std::span<const std::size_t> generations, Tally& tally) {
-  const std::size_t row_words = row_layout.words();
-  const std::size_t most_bytes = row_layout.blocks * row_words * sizeof(Word);
-  for_each_run(generations.size(), kWorkingBytes / 2 / (most_bytes + 1), [&](std::size_t first, std::size_t count) {
-    const auto run = generations.subspan(first, count);
-    std::vector<std::size_t> row_generations;
-    const auto stored_rows = [&](std::size_t generation) {
-      return std::min(packet_store.size(generation) / row_words, layout.blocks_in(generation));
-    };
-    for (const std::size_t generation : run)
-      row_generations.insert(row_generations.end(), stored_rows(generation) - ranks[generation], generation);
-    const OwnedMatrices rows = OwnedMatrices::on_host({1, row_generations.size(), row_words}, kWordBits);
-    Word* next = rows.data;
-    for (const std::size_t generation : run) {
-      const OwnedMatrices words =
-          packet_store.read(generation, ranks[generation] * row_words, stored_rows(generation) * row_words);
-      next = std::ranges::copy(words.all_words(), next).out;
+void Receiver::State::accept_waiting(std::span<const std::size_t> ready, Tally& tally) {
+  const auto bytes_in = [&](std::size_t i) { return packet_store.count(ready[i]) * codec.row_layout().bytes(); };
+  for_each_batch(ready.size(), kWorkingBytes, bytes_in, [&](std::size_t first, std::size_t count) {
+    std::vector<PacketStore::Loaded> lists;
+    std::vector<Packet*> stored;
+    for (const std::size_t generation : ready.subspan(first, count)) {
+      lists.push_back(packet_store.load(generation, generations[generation].rank, packet_store.count(generation)));
+      stored.append_range(lists.back().packets);
     }
-    std::vector<Verdict> verdicts(rows.rows);
-    const ParsedBatch batch(manifest.state(), rows, std::move(row_generations), verdicts);
-    accept(batch, batch.rows());
-    for (const std::size_t generation : run) waiting.erase(generation);
-    for (const Verdict verdict : verdicts) ++tally[verdict];
+    const ParsedBatch batch(manifest.state(), stored);
+    check_ranges(codec, batch.packets());  // keeping some of them overwrites the others
+    accept(batch.packets());
+    for (const Verdict verdict : batch.conclude()) ++tally[verdict];
+    // Where every packet was malformed, nothing has removed them yet.
+    for (const std::size_t generation : ready.subspan(first, count)) {
+      const PacketStore::Edit none{generation, generations[generation].rank, {}};
+      if (waiting.contains(generation)) none.kept == 0 ? drop(generation) : packet_store.edit({&none, 1});
+      waiting.erase(generation);
+    }
   });
 }
 

@@ -1,9 +1,18 @@
+#include "coding/batches.hpp"
 #include "coding/block_sender.hpp"
 #include "coding/receiver_state.hpp"
 #include "coding/solving.hpp"
+#include "coding/source_blocks.hpp"
 
 namespace hashweave {
 namespace {
+
+using Phase = Generation::Phase;
+
+// After an attempt to solve first has failed, so many generations are checked first for each that it was wasted on.
+// An attacker can therefore waste a sixteenth of the work at most.
+constexpr std::size_t kCheckedForEachFailure = 16;
+constexpr std::size_t kMinCheckedAfterFailure = 64;
 
 SpillOptions beside(const std::optional<Output>& output, SpillOptions spilling) {
   if (output && spilling.directory.empty()) spilling.directory = output->directory();
@@ -19,11 +28,11 @@ struct Decoder::Solving : State {
         output(std::move(its_output)),
         written(output ? output->written() : std::nullopt),
         journal(output ? output->journal() : std::filesystem::path()),
-        finished(layout.generations()),
-        sender(manifest.state(), mixer, device, [this](std::size_t generation, std::size_t) {
-          const Bytes bytes = bytes_of_finished(generation);
-          return read_blocks(Source::memory(bytes), layout, 0, bytes.size());
-        }) {}
+        sender(
+            manifest.state(), mixer, device, [this](Range) { return std::bind_front(&Solving::load, this); },
+            BlockSender::Reading::kRepeatable) {
+    if (output) output->require_room(layout.size);
+  }
 
   Solving(const Solving&) = delete;
   Solving& operator=(const Solving&) = delete;
@@ -37,7 +46,7 @@ struct Decoder::Solving : State {
   // Nothing that an earlier process left is believed.
   void start() {
     if (written && !journal.empty()) {
-      packet_store.adopt(journal, layout.generations());
+      packet_store.adopt(journal);
       owns_journal = true;
       const std::uint64_t left = std::min(written->size().value_or(0), layout.size);
       const std::size_t present = left == layout.size ? layout.generations() : left / layout.generation_bytes();
@@ -47,11 +56,9 @@ struct Decoder::Solving : State {
       for (std::size_t generation = 0; generation < present; ++generation) {
         if (intact[generation] == 0) continue;
         drop(generation);
-        ranks[generation] = layout.blocks_in(generation);
-        closed[generation] = finished[generation] = true;
-        filled.push_back(generation);
+        fill(generation, Phase::kFinished);
+        sender.require_check(generation);
       }
-      solved = filled.size();
       for (const std::size_t generation : packet_store.generations()) waiting.insert(generation);
       Tally unused;
       accept_all_waiting(unused);
@@ -59,29 +66,84 @@ struct Decoder::Solving : State {
     settle();
   }
 
-  // A generation's packets are dropped only once its bytes are stored, so a failure here loses nothing.
-  void settle() override {
-    while (solved < filled.size()) {
-      const std::size_t blocks = layout.blocks_in(filled[solved]);
-      const std::size_t limit = kWorkingBytes / 2 / (blocks * row_layout.words() * sizeof(Word));
-      std::vector<Held> rows;
-      std::vector<FullGeneration> run;
-      for (const std::size_t generation : std::span(filled).subspan(solved)) {
-        if (!run.empty() && (run.size() >= limit || layout.blocks_in(generation) != blocks)) break;
-        run.push_back({generation, rows.emplace_back(held(generation)), echelon_of(generation)});
-      }
-      for (Bytes& bytes : solve_generations(manifest.state(), solver(), prime, run)) {
-        store(filled[solved], std::move(bytes));
-        ++solved;
+  // Packets that solve to the generation's bytes are true combinations, so they need no other check. That says nothing
+  // of a signature, and over the integers a solution is not computed modulo anything public.
+  void solve_first(std::vector<Trial*>& trials) override {
+    if (codec.row_layout().signature_bytes > 0 || codec.ring().integers() != nullptr) return;
+    if (std::exchange(bad_packets_seen, bad_packets) != bad_packets)
+      check_first = std::max(check_first, kMinCheckedAfterFailure);
+    std::vector<Trial*> tried;
+    std::vector<LinearSystem> systems;
+    for (Trial* const trial : trials) {
+      if (!trial->fills()) continue;
+      if (check_first > 0) {
+        --check_first;
+      } else {
+        tried.push_back(trial);
+        systems.push_back(independence().system_of(*trial));
       }
     }
-    if (complete || solved < layout.generations()) return;
+    // A generation that cannot be stored goes the long way, which keeps its packets and then reports the cause.
+    const auto try_write = [&](std::size_t generation, ByteView bytes) {
+      try {
+        if (output) output->write(layout.offset_of(generation), bytes);
+        return true;
+      } catch (const std::system_error&) {
+        return false;
+      }
+    };
+    std::vector<OwnedBytes> contents(systems.size());
+    solver().attempt(systems, [&](const LinearSystem& system, const OwnedBytes& bytes) {
+      if (written && !try_write(system.generation, bytes)) return;
+      contents[&system - systems.data()] = written ? OwnedBytes{bytes, nullptr} : bytes;
+    });
+    std::size_t failures = 0;
+    for (std::size_t i = 0; i < systems.size(); ++i) {
+      const std::size_t generation = systems[i].generation;
+      if (contents[i].empty() || !systems[i].has_diagonal_pivots ||
+          std::ranges::any_of(tried[i]->chosen, &Packet::is_bad) || (!written && !try_write(generation, contents[i]))) {
+        check_first = std::max(kMinCheckedAfterFailure, ++failures * kCheckedForEachFailure);
+        continue;
+      }
+      if (!output) in_memory[generation] = contents[i];
+      for (Packet* const packet : tried[i]->chosen) packet->verdict = Verdict::kAccepted;
+      fill(generation, Phase::kFinished);
+      sender.require_check(generation);
+      drop(generation);
+    }
+    std::erase_if(trials, [&](const Trial* trial) { return generations[trial->generation].phase == Phase::kFinished; });
+  }
+
+  // A generation's packets are dropped only once its bytes are stored, so a failure here loses nothing.
+  void settle() override {
+    std::vector<std::size_t> full;
+    std::ranges::copy_if(std::span(filled).subspan(settled), std::back_inserter(full),
+                         [&](std::size_t generation) { return generations[generation].phase == Phase::kFull; });
+    const auto bytes_in = [&](std::size_t i) { return packet_store.bytes_to_load(full[i]) + layout.bytes_in(full[i]); };
+    for_each_batch(full.size(), kBatchBytes, bytes_in,
+                   [&](std::size_t first, std::size_t count) { finish(std::span(full).subspan(first, count)); });
+    settled = filled.size();
+    if (complete || settled < layout.generations()) return;
     if (output) output->commit(layout.size);
     complete = true;
     if (!journal.empty()) std::filesystem::remove(journal);
   }
 
-  void store(std::size_t generation, Bytes bytes) {
+  void finish(std::span<const std::size_t> full) {
+    std::vector<PacketStore::Loaded> lists;
+    std::vector<LinearSystem> systems;
+    std::map<std::size_t, OwnedBytes> contents;
+    for (const std::size_t generation : full) {
+      lists.push_back(held(generation));
+      systems.emplace_back(generation, layout.blocks_in(generation), lists.back().packets, PacketList());
+      contents[generation];
+    }
+    solver().solve(
+        systems, [&](const LinearSystem& system, const OwnedBytes& bytes) { contents.at(system.generation) = bytes; });
+    for (const std::size_t generation : full) store(generation, contents[generation]);
+  }
+
+  void store(std::size_t generation, const OwnedBytes& bytes) {
     if (bytes.empty()) {
       contradicted = true;
       throw ManifestError("the manifest contradicts itself: the verified packets of generation " +
@@ -90,13 +152,14 @@ struct Decoder::Solving : State {
     if (output) {
       output->write(layout.offset_of(generation), bytes);
     } else {
-      in_memory[generation] = std::move(bytes);
+      in_memory[generation] = bytes;
     }
-    finished[generation] = true;
-    echelon_store.erase(generation);
+    generations[generation].phase = Phase::kFinished;
     // Without the blocks' signatures, only its packets can stand for it in a snapshot.
     if (output || sender.can_send()) drop(generation);
   }
+
+  [[nodiscard]] Solver solver() const { return {manifest.state(), device, prime}; }
 
   [[nodiscard]] std::optional<Bytes> read_back(const Source& file, std::size_t generation) const {
     Bytes bytes(layout.bytes_in(generation));
@@ -106,24 +169,36 @@ struct Decoder::Solving : State {
   }
 
   void require_finished(std::size_t generation) const {
-    if (finished[generation]) return;
+    if (generations[generation].phase == Phase::kFinished) return;
     throw InputError("the file is not complete: generation " + std::to_string(generation) + " has " +
-                     std::to_string(ranks[generation]) + " of the " + std::to_string(layout.blocks_in(generation)) +
-                     " packets that it needs");
+                     std::to_string(generations[generation].rank) + " of the " +
+                     std::to_string(layout.blocks_in(generation)) + " packets that it needs");
   }
 
   [[nodiscard]] Bytes bytes_of_finished(std::size_t generation) const {
     require_finished(generation);
-    if (!output) return in_memory.at(generation);
+    if (!output) return {std::from_range, in_memory.at(generation)};
     if (!written) throw InputError("this decoder writes to a stream, which cannot be read back");
     std::optional<Bytes> bytes = read_back(*written, generation);
-    if (!bytes) throw InputError(written->name() + " has changed since it was decoded");
+    if (!bytes) refuse_changed_output(*written);
     return std::move(*bytes);
   }
 
-  void send_finished(Packets& packets, std::size_t generation, std::optional<std::size_t> count) override {
+  [[noreturn]] static void refuse_changed_output(const Source& file) {
+    throw InputError(file.name() + " has changed since it was decoded");
+  }
+
+  void load(std::size_t generation, const Matrices& blocks) const {
+    const Source source = written ? *written : Source::memory(in_memory.at(generation));
+    const std::uint64_t offset = written ? layout.offset_of(generation) : 0;
+    if (read_blocks(source, offset, layout.bytes_in(generation), layout, blocks) !=
+        manifest.state().record.digests[generation])
+      refuse_changed_output(source);
+  }
+
+  void send_finished(Packets& packets, Range range, std::optional<std::size_t> count) override {
     if (sender.can_send() && (written || !output))
-      sender.send(packets, generation, 1, {0, count ? 0 : layout.blocks_in(generation), count.value_or(0)});
+      sender.send(packets, range, {0, count ? 0 : layout.blocks_in(range.first), count.value_or(0)});
   }
 
   void require_open() const override {
@@ -156,10 +231,11 @@ struct Decoder::Solving : State {
   std::optional<Source> written;
   std::filesystem::path journal;
   Origin origin;
-  std::map<std::size_t, Bytes> in_memory;
-  std::vector<bool> finished;
+  std::map<std::size_t, OwnedBytes> in_memory;
   BlockSender sender;
-  std::size_t solved = 0;  // of `filled`
+  std::size_t settled = 0;      // so many of `filled` are finished
+  std::size_t check_first = 0;  // for so many more generations
+  std::uint64_t bad_packets_seen = 0;
   bool owns_journal = false;
   bool complete = false;
   bool contradicted = false;
@@ -183,17 +259,35 @@ bool Decoder::complete() const {
   return self().complete;
 }
 
-Bytes Decoder::read() const {
+void Decoder::require_readable() const {
   const std::scoped_lock lock(self().mutex);
   self().require_open();
   if (self().output) throw InputError("this decoder writes to its output, so read the file there");
   self().settle();
-  for (std::size_t generation = 0; generation < self().finished.size(); ++generation)
+  for (std::size_t generation = 0; generation < self().generations.size(); ++generation)
     self().require_finished(generation);
+}
+
+void Decoder::read_into(std::span<std::uint8_t> file) const {
+  require_readable();
+  const Layout& layout = self().layout;
+  if (file.size() != layout.size)
+    throw InputError("the buffer has " + std::to_string(file.size()) + " bytes, but the file has " +
+                     std::to_string(layout.size));
+  const std::scoped_lock lock(self().mutex);
+  self().require_open();
+  parallel_for(layout.generations(), layout.generation_bytes() / 4, [&](std::size_t generation) {
+    std::ranges::copy(self().in_memory.at(generation), &file[layout.offset_of(generation)]);
+  });
+}
+
+Bytes Decoder::read() const {
+  require_readable();
   Bytes file;
   file.reserve(self().layout.size);
   ask_for_huge_pages(file.data(), file.capacity());
-  for (const auto& [generation, bytes] : self().in_memory) file.insert(file.end(), bytes.begin(), bytes.end());
+  file.resize(self().layout.size);
+  read_into(file);
   return file;
 }
 

@@ -1,81 +1,149 @@
 #include "coding/independence.hpp"
 
-#include <functional>
-#include <map>
-
-#include "compute/substitution.hpp"
+#include "base/threads.hpp"
+#include "compute/integer_matrices.hpp"
+#include "devices/host.hpp"
 
 namespace hashweave {
 namespace {
 
-struct Progress {
-  Trial* trial;
-  std::size_t tried = 0;
-  std::size_t window = 0;
-
-  [[nodiscard]] bool done() const {
-    return tried == trial->candidates.size() || trial->echelon.rank() == trial->blocks;
-  }
-
-  // At first just enough to fill the rank, which nearly always does. Doubling keeps a flood of duplicates to few
-  // rounds.
-  void widen() {
-    const std::size_t wanted = std::max(trial->blocks - trial->echelon.rank(), std::min(2 * window, trial->blocks));
-    window = std::min(wanted, trial->candidates.size() - tried);
-  }
-};
-
-void eliminate_together(Backend& backend, const Natural& prime, const Matrices& coefficients, Extent extent,
-                        std::span<Progress* const> group) {
-  const OwnedMatrices tableaus = OwnedMatrices::on_host(extent, prime.bits());
-  std::vector<std::int32_t> pivots(extent.count * extent.rows, kNoPivot);
-  for (std::size_t m = 0; m < group.size(); ++m) {
-    const auto& [trial, tried, window] = *group[m];
-    const Echelon& held = trial->echelon;
-    const Matrices tableau = tableaus.matrices(m, 1);
-    std::ranges::copy(held.tableau, tableau.data);
-    std::ranges::copy(held.pivots, &pivots[m * extent.rows]);
-    for (std::size_t i = 0; i < window; ++i) {
-      std::copy_n(coefficients.at(0, trial->candidates[tried + i]), tableau.row_pitch, tableau.at(0, held.rank() + i));
-    }
-    substitute(backend, prime, tableau.row_range(0, held.rank()), held.pivots, tableau.row_range(held.rank(), window));
-  }
-
-  backend.eliminate(prime, tableaus, pivots, {});
-
-  for (std::size_t m = 0; m < group.size(); ++m) {
-    auto& [trial, tried, window] = *group[m];
-    Echelon& echelon = trial->echelon;
-    const std::size_t held = echelon.rank();
-    echelon.tableau.clear();
-    echelon.tableau.reserve(tableaus.matrix_pitch);
-    echelon.pivots.clear();
-    for (std::size_t row = 0; row < extent.rows; ++row) {
-      const std::int32_t pivot = pivots[m * extent.rows + row];
-      if (pivot == kNoPivot) continue;
-      echelon.pivots.push_back(pivot);
-      echelon.tableau.insert(echelon.tableau.end(), tableaus.at(m, row), tableaus.at(m, row + 1));
-      if (row >= held) trial->chosen.push_back(trial->candidates[tried + row - held]);
-    }
-    tried += window;
-  }
-}
+// Rows enter an echelon form so many at a time. More would make the products faster, but the elimination longer.
+constexpr std::size_t kBandRows = 32;
+// Fewer packets than this do not repay testing the held ones again.
+constexpr std::size_t kMinPresumedPackets = 16;
 
 }  // namespace
 
-void run_trials(Backend& backend, const Natural& prime, const Matrices& coefficients, std::span<Trial* const> trials) {
-  std::vector<Progress> open;
-  for (Trial* trial : trials) open.push_back({trial});
-  while (std::erase_if(open, std::mem_fn(&Progress::done)), !open.empty()) {
-    std::map<std::pair<std::size_t, std::size_t>, std::vector<Progress*>> by_shape;
-    for (Progress& progress : open) {
-      progress.widen();
-      by_shape[{progress.trial->echelon.rank() + progress.window, progress.trial->blocks}].push_back(&progress);
+PacketStore::Loaded load_verified(PacketStore& store, std::size_t generation, std::size_t rank) {
+  PacketStore::Loaded loaded = store.load(generation, 0, rank);
+  if (std::ranges::any_of(loaded.packets, &Packet::is_bad))
+    throw InputError("the file that holds the packets of generation " + std::to_string(generation) +
+                     " has been changed");
+  for (Packet* const packet : loaded.packets) packet->range_checked = true;
+  return loaded;
+}
+
+std::vector<Packet*> extend_echelon(const PacketCodec& codec, Backend& backend, const Natural& prime,
+                                    const Echelon& held, PacketList packets, Echelon& extension) {
+  std::vector<Packet*> independent, band;
+  const auto add_band = [&] {
+    if (band.empty()) return;
+    OwnedMatrices rows = read_coefficients(codec, band);
+    if (codec.ring().integers() != nullptr) rows = residues(rows, prime);
+    if (held.rank() > 0) rows = held.reduced(backend, prime, rows);
+    const std::vector<bool> is_new = extension.add(backend, prime, rows);
+    for (std::size_t i = 0; i < band.size(); ++i) {
+      if (is_new[i]) independent.push_back(band[i]);
     }
-    for (const auto& [shape, group] : by_shape) {
-      eliminate_together(backend, prime, coefficients, {group.size(), shape.first, shape.second}, group);
+    band.clear();
+  };
+  const auto role_of = [&](std::size_t block) {
+    return held.role(block) == Echelon::Role::kFree ? extension.role(held.position(block)) : held.role(block);
+  };
+  for (Packet* const packet : packets) {
+    if (extension.free_count() == 0) break;
+    if (packet->is_uncoded() && role_of(packet->index_or_seed) == Echelon::Role::kFree) add_band();
+    const Echelon::Role role = packet->is_uncoded() ? role_of(packet->index_or_seed) : Echelon::Role::kSolved;
+    if (role == Echelon::Role::kFree) {
+      extension.add_unit(held.position(packet->index_or_seed));
+      independent.push_back(packet);
+    } else if (role == Echelon::Role::kSolved) {
+      band.push_back(packet);
+      if (band.size() == kBandRows) add_band();
     }
   }
+  add_band();
+  return independent;
+}
+
+PacketList Independence::held(Trial& trial) const {
+  if (!trial.held) trial.held = load_verified(store, trial.generation, trial.rank);
+  return trial.held->packets;
+}
+
+LinearSystem Independence::system_of(Trial& trial) const {
+  return {trial.generation, trial.blocks, held(trial), trial.chosen};
+}
+
+// The rank at least doubles with each test of a generation, so all its tests together cost little more than the last.
+bool Independence::presume(Trial& trial) const {
+  const std::size_t room = trial.blocks - trial.rank;
+  if (trial.echelon || codec.ring().integers() != nullptr ||
+      trial.candidates.size() < std::min(room, std::max(trial.rank, kMinPresumedPackets)))
+    return false;
+  std::vector<bool> known(trial.blocks);
+  const auto is_new = [&](const Packet* packet) {
+    if (!packet->is_uncoded()) return true;
+    const bool seen = known[packet->index_or_seed];
+    known[packet->index_or_seed] = true;
+    return !seen;
+  };
+  std::ranges::for_each(held(trial), is_new);
+  for (Packet* const packet : trial.candidates) {
+    if (trial.chosen.size() < room && is_new(packet)) trial.chosen.push_back(packet);
+  }
+  // Repeats of uncoded blocks must not make the receiver test all that it holds again and again.
+  return trial.fills() || trial.chosen.size() >= trial.rank;
+}
+
+void Independence::choose(Trials trials) const {
+  std::vector<Trial*> exact;
+  for (Trial* const trial : trials) {
+    trial->chosen.clear();
+    trial->presumed = presume(*trial);
+    if (!trial->presumed) exact.push_back(trial);
+  }
+  choose_exactly(exact);
+}
+
+void Independence::choose_exactly(Trials trials) const {
+  std::size_t products = 0;
+  for (Trial* const trial : trials) {
+    if (!trial->echelon) held(*trial);
+    products += trial->candidates.size() * trial->blocks * (trial->rank + trial->candidates.size());
+  }
+  if (trials.empty()) return;
+  Backend& backend = host_backend(device);
+  parallel_for(trials.size(), 5000 + 2 * products / trials.size(), [&](std::size_t i) {
+    Trial& trial = *trials[i];
+    if (!trial.echelon) {
+      Echelon built(trial.blocks, prime.bits());
+      extend_echelon(codec, backend, prime, Echelon(built), held(trial), built);
+      trial.echelon = std::move(built);
+    }
+    trial.extension.emplace(trial.echelon->free_count(), prime.bits());
+    trial.chosen = extend_echelon(codec, backend, prime, *trial.echelon, trial.candidates, *trial.extension);
+    trial.presumed = false;
+  });
+}
+
+void Independence::confirm(Trials trials) const {
+  std::vector<Trial*> presumed;
+  std::vector<LinearSystem> systems;
+  std::ranges::copy_if(trials, std::back_inserter(presumed), &Trial::presumed);
+  for (Trial* const trial : presumed) systems.push_back(system_of(*trial));
+  for_each_stack(systems, [&](Systems stack) {
+    const std::size_t bytes = stack.front()->blocks() * codec.row_layout().bytes();
+    const std::size_t coded = stack.back()->coded;
+    const auto test = [&](Queue& queue, Range share) {
+      queue_elimination(queue, codec, Goal::kPivots, share.of(stack));
+      if (!queue.keeps_buffers()) return;
+      // The payloads are verified next, and cross to the card while it eliminates.
+      queue.split(share.count, bytes, [&](Queue& slice_queue, Range slice) {
+        std::vector<Packet*> chosen;
+        for (const LinearSystem* system : slice.of(share.of(stack)))
+          chosen.append_range(presumed[system - systems.data()]->chosen);
+        gather_payloads(slice_queue, codec, chosen);
+      });
+    };
+    device.backend().run(stack.size(), {.bytes = bytes, .nanoseconds = coded * (2000 + coded * coded)}, test);
+  });
+  std::vector<Trial*> wrong;
+  for (std::size_t i = 0; i < systems.size(); ++i) {
+    presumed[i]->presumed = false;
+    if (!systems[i].has_diagonal_pivots) wrong.push_back(presumed[i]);
+  }
+  choose_exactly(wrong);
 }
 
 }  // namespace hashweave

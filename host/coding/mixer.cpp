@@ -2,6 +2,7 @@
 
 #include "base/crypto.hpp"
 #include "base/packing.hpp"
+#include "devices/host.hpp"
 #include "hashweave/error.hpp"
 
 namespace hashweave {
@@ -53,31 +54,33 @@ void Mixer::draw_short_weights(std::span<std::uint64_t> seeds, const Matrices& w
   } while (weights.columns <= kMaxRowsOftenSingular && !starts_at_full_rank(weights));
 }
 
-Mixer::Mixed Mixer::mix(const Rows& sources, std::size_t count) {
-  const std::size_t stack = sources.payloads.count;
-  const auto result_for = [&](const Matrices& part, unsigned bits) {
-    return OwnedMatrices::on_host({stack, count, part.columns}, bits);
-  };
-  Mixed mixed{std::vector<std::uint64_t>(stack * count),
-              result_for(sources.coefficients, ring_.coefficient_limit().bits()),
-              result_for(sources.payloads, ring_.symbol_limit().bits()),
-              result_for(sources.signatures, sources.signatures.bits)};
-  if (count == 0) return mixed;
-
-  Backend& backend = device_.backend();
-  const Extent extent{stack, count, sources.size()};
-  const bool is_signed = sources.signatures.columns > 0;
-  const OwnedMatrices weights = OwnedMatrices::on_host(extent, ring_.local_bits());
-  if (ring_.integers() == nullptr) {
-    draw_seeds(mixed.seeds);
-    backend.random_words(mixed.seeds, weights);
-  } else {
-    for (std::size_t m = 0; m < stack; ++m)
-      draw_short_weights(std::span(mixed.seeds).subspan(m * count, count), weights.matrices(m, 1));
+Weights Mixer::draw(Extent extent) {
+  Weights weights{extent, std::vector<std::uint64_t>(extent.count * extent.rows), std::nullopt};
+  if (weights.seeds.empty()) return weights;
+  if (ring_.integers() != nullptr) {
+    const Matrices numbers = weights.on_host.emplace(OwnedMatrices::on_host(extent, ring_.local_bits()));
+    for (std::size_t m = 0; m < extent.count; ++m)
+      draw_short_weights(std::span(weights.seeds).subspan(m * extent.rows, extent.rows), numbers.matrices(m, 1));
+    return weights;
   }
-  if (sources.coefficients.columns > 0) ring_.product(device_, weights, sources.coefficients, mixed.coefficients);
-  ring_.product(device_, weights, sources.payloads, mixed.payloads);
-  if (is_signed) verifier_.combine(device_, weights, sources.signatures, mixed.signatures);
+  draw_seeds(weights.seeds);
+  if (verifier_.signature_bytes() > 0)
+    host_backend(device_).random_words(weights.seeds,
+                                       weights.on_host.emplace(OwnedMatrices::on_host(extent, kWordBits)));
+  return weights;
+}
+
+Buffer Weights::on(Queue& queue, Range generations) const {
+  if (on_host) return queue.input(on_host->matrices(generations.first, generations.count));
+  Buffer weights = queue.allocate({generations.count, extent.rows, extent.columns}, kWordBits);
+  queue.random_words(Range{generations.first * extent.rows, generations.count * extent.rows}.of(seeds), weights);
+  return weights;
+}
+
+OwnedMatrices Mixer::signatures(const Weights& weights, const Matrices& sources) const {
+  OwnedMatrices mixed =
+      OwnedMatrices::on_host({weights.extent.count, weights.extent.rows, sources.columns}, sources.bits);
+  if (weights.on_host && mixed.columns > 0) verifier_.combine(device_, *weights.on_host, sources, mixed);
   return mixed;
 }
 

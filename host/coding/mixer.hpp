@@ -6,19 +6,26 @@
 
 namespace hashweave {
 
-/// Makes random combinations of packets, with local coefficients that a seed stands for.
+/// The local coefficients for a stack of generations: a row for each mixture, and a column for each source. No row is
+/// all zeros.
+struct Weights {
+  Extent extent;
+  std::vector<std::uint64_t> seeds;  // one stands for each row
+  /// They are left out where a device can make them from the seeds and nothing on the host needs them.
+  std::optional<OwnedMatrices> on_host;
+
+  /// Gives those of some of the generations.
+  [[nodiscard]] Buffer on(Queue& queue, Range generations) const;
+};
+
+/// Draws random combinations of packets.
 class Mixer {
  public:
   Mixer(const Manifest::State& manifest, const CodingOptions& options);
 
-  struct Mixed {
-    std::vector<std::uint64_t> seeds;  // one for each row of the stack
-    OwnedMatrices coefficients, payloads, signatures;
-
-    [[nodiscard]] Rows rows() const { return {coefficients, payloads, signatures}; }
-  };
-  /// `count` combinations, none with all coefficients zero, of the rows of each matrix. A part may have no columns.
-  Mixed mix(const Rows& sources, std::size_t count);
+  Weights draw(Extent extent);
+  /// The mixtures' signatures, from a stack with a row for each source. It has no columns if the scheme has none.
+  [[nodiscard]] OwnedMatrices signatures(const Weights& weights, const Matrices& sources) const;
 
   /// The numbers below `count`, in a random order.
   std::vector<std::size_t> shuffled(std::size_t count);

@@ -1,101 +1,89 @@
 #include "coding/parsed_batch.hpp"
 
-#include <numeric>
-
 #include "base/threads.hpp"
-#include "coding/source_blocks.hpp"
+#include "coding/batches.hpp"
 #include "hashweave/coding.hpp"
+#include "schemes/batch.hpp"
 
 namespace hashweave {
+namespace {
 
-ParsedBatch::ParsedBatch(const Manifest::State& manifest, std::span<const ByteView> packets,
-                         std::span<Verdict> verdicts)
-    : manifest_(manifest), verdicts_(verdicts) {
-  std::vector<std::pair<PacketHeader, std::size_t>> headers;
-  for (std::size_t i = 0; i < packets.size(); ++i) {
-    const std::optional<PacketHeader> header = PacketHeader::read(packets[i]);
-    verdicts[i] = Verdict::kMalformed;
-    if (!header || !header->has_known_version() || header->packet_bytes() != packets[i].size()) continue;
-    if (!manifest.codec.owns(*header)) {
-      verdicts[i] = Verdict::kForeign;
-    } else if (manifest.codec.is_consistent(*header)) {
-      headers.emplace_back(*header, i);
-    }
-  }
-  std::ranges::stable_sort(headers, {}, [](const auto& entry) { return entry.first.generation; });
-  for (const auto& [header, packet] : headers) {
-    generations_.push_back(header.generation);
-    packet_of_row_.push_back(packet);
-  }
-
-  storage_ = OwnedMatrices::on_host({1, headers.size(), manifest.codec.row_layout().words()}, kWordBits);
-  check_rows([&](std::size_t row) {
-    return manifest.codec.read_body(headers[row].first, packets[packet_of_row_[row]], numbers_.row_range(row, 1));
-  });
+Packet parse(const PacketCodec& codec, ByteView bytes) {
+  const std::optional<PacketHeader> header = PacketHeader::read(bytes);
+  if (!header || !header->has_known_version() || header->packet_bytes() != bytes.size())
+    return {{}, Verdict::kMalformed};
+  if (!codec.owns(*header)) return {{}, Verdict::kForeign};
+  const std::optional<PacketView> view = codec.is_consistent(*header) ? codec.view(*header, bytes) : std::nullopt;
+  return view ? Packet{*view} : Packet{{}, Verdict::kMalformed};
 }
 
-ParsedBatch::ParsedBatch(const Manifest::State& manifest, const OwnedMatrices& rows,
-                         std::vector<std::size_t> generations, std::span<Verdict> verdicts)
-    : manifest_(manifest),
-      verdicts_(verdicts),
-      packet_of_row_(rows.rows),
-      generations_(std::move(generations)),
-      storage_(rows) {
-  std::iota(packet_of_row_.begin(), packet_of_row_.end(), 0);
-  check_rows([](std::size_t) { return true; });
+}  // namespace
+
+ParsedBatch::ParsedBatch(const Manifest::State& manifest, std::span<const ByteView> packets)
+    : manifest_(manifest), all_(packets.size()) {
+  parallel_for(packets.size(), 400, [&](std::size_t i) { all_[i] = parse(manifest.codec, packets[i]); });
+  screen_and_sort();
 }
 
-void ParsedBatch::check_rows(const std::function<bool(std::size_t)>& fill) {
-  const RowLayout& layout = manifest_.codec.row_layout();
-  const std::size_t count = storage_.rows;
-  numbers_ = layout.split(storage_.data, count);
-  // A bad row still passes through products, with weight zero.
-  const auto drop = [&](std::size_t row) {
-    std::ranges::fill(words(row), 0);
-    verdict(row) = Verdict::kMalformed;
-  };
-  parallel_for(count, layout.words(), [&](std::size_t row) {
-    verdict(row) = Verdict::kAccepted;
-    if (!fill(row) || !manifest_.codec.is_in_range(generations_[row], numbers_.row_range(row, 1))) drop(row);
-  });
-  const bool is_signed = layout.signature_bytes > 0 && count > 0;
-  const std::vector<bool> fit = is_signed ? manifest_.verifier->screen(numbers_.signatures) : std::vector<bool>();
-  for (std::size_t row = 0; row < count; ++row) {
-    if (is_signed && !fit[row]) drop(row);
-    if (verdict(row) == Verdict::kAccepted) rows_.push_back(row);
+ParsedBatch::ParsedBatch(const Manifest::State& manifest, PacketList stored) : manifest_(manifest) {
+  for (const Packet* packet : stored) all_.push_back(*packet);
+  screen_and_sort();
+}
+
+void ParsedBatch::screen_and_sort() {
+  for (Packet& packet : all_) {
+    if (packet.verdict == Verdict::kAccepted) sorted_.push_back(&packet);
   }
+  if (!std::ranges::is_sorted(sorted_, {}, &Packet::generation))
+    std::ranges::stable_sort(sorted_, {}, &Packet::generation);
+  if (manifest_.codec.row_layout().signature_bytes == 0 || sorted_.empty()) return;
+  const std::vector<bool> fit = manifest_.verifier->screen(read_signatures(manifest_.codec, sorted_));
+  for (std::size_t i = 0; i < fit.size(); ++i) {
+    if (!fit[i]) sorted_[i]->verdict = Verdict::kMalformed;
+  }
+  std::erase_if(sorted_, std::mem_fn(&Packet::is_bad));
+}
+
+std::vector<Verdict> ParsedBatch::conclude() const {
+  check_ranges(manifest_.codec, sorted_);
+  std::vector<Verdict> verdicts(all_.size());
+  std::ranges::transform(all_, verdicts.begin(), &Packet::verdict);
+  return verdicts;
 }
 
 // Symbols that are padding in every block are zero in every combination, which takes no generator to check.
-void ParsedBatch::verify(Device device, std::span<const std::size_t> rows) const {
-  const Matrices& payloads = numbers_.payloads;
-  std::vector<std::size_t> padded;
-  for (const std::size_t row : rows) {
-    if (is_zero(payloads.row(0, row).subspan(manifest_.layout.used_symbols() * payloads.words))) {
-      padded.push_back(row);
-    } else {
-      verdict(row) = Verdict::kPolluted;
-    }
+void verify_packets(const Manifest::State& manifest, Device device, PacketList packets) {
+  const std::size_t used = manifest.layout.used_symbols();
+  std::vector<Packet*> padded;
+  for (Packet* const packet : packets) {
+    const ByteView payload(packet->payload, manifest.layout.symbols * packet->symbol_width);
+    if (!packet->is_bad() && !std::ranges::all_of(payload.subspan(used * packet->symbol_width), std::logical_not()))
+      packet->verdict = Verdict::kPolluted;
+    if (!packet->is_bad()) padded.push_back(packet);
   }
-  for (const std::size_t row :
-       find_invalid(*manifest_.verifier, device, manifest_.ring, numbers_, generations_, padded)) {
-    verdict(row) = Verdict::kPolluted;
-  }
+  mark_invalid(*manifest.verifier, device, manifest.codec, padded);
 }
 
 std::vector<Verdict> judge_in_batches(const Manifest& manifest, std::span<const ByteView> packets,
-                                      const std::function<void(const ParsedBatch&)>& judge) {
+                                      const std::function<void(PacketList)>& judge) {
   const Manifest::State& state = manifest.state();
-  const std::size_t row_bytes = state.codec.row_layout().words() * sizeof(Word);
-  std::vector<Verdict> verdicts(packets.size());
-  for_each_run(packets.size(), kWorkingBytes / row_bytes, [&](std::size_t first, std::size_t count) {
-    judge(ParsedBatch(state, packets.subspan(first, count), std::span(verdicts).subspan(first, count)));
-  });
+  // An uncoded block needs no room for coefficients unless it is verified, and then a word for each block.
+  const RowLayout& layout = state.codec.row_layout();
+  const std::size_t bytes_each = sizeof(Packet) + layout.payload_bytes() + layout.blocks * sizeof(Word);
+  std::vector<Verdict> verdicts;
+  for_each_batch(
+      packets.size(), kBatchBytes, [&](std::size_t i) { return std::max(bytes_each, packets[i].size()); },
+      [&](std::size_t first, std::size_t count) {
+        const ParsedBatch batch(state, packets.subspan(first, count));
+        judge(batch.packets());
+        verdicts.append_range(batch.conclude());
+      });
   return verdicts;
 }
 
 std::vector<Verdict> verify(const Manifest& manifest, std::span<const ByteView> packets, Device device) {
-  return judge_in_batches(manifest, packets, [&](const ParsedBatch& batch) { batch.verify(device, batch.rows()); });
+  return judge_in_batches(manifest, packets,
+                          [&](PacketList batch) { verify_packets(manifest.state(), device, batch); });
 }
 
 }  // namespace hashweave

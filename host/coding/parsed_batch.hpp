@@ -1,47 +1,49 @@
+// The first stage of a receiver: from bytes to packets, which stay where they lie.
 #pragma once
 
 #include <functional>
 
 #include "coding/manifest_state.hpp"
-#include "schemes/batch.hpp"
+#include "format/gathering.hpp"
 
 namespace hashweave {
 
-/// The packets of a batch that parse and are in range, as the rows of one matrix, in order of generation and then
-/// of arrival.
 class ParsedBatch {
  public:
-  /// Sets the verdicts of the packets that get no row, and kAccepted for the rest.
-  ParsedBatch(const Manifest::State& manifest, std::span<const ByteView> packets, std::span<Verdict> verdicts);
+  ParsedBatch(const Manifest::State& manifest, std::span<const ByteView> packets);
+  /// From packets that had been stored, which are checked as if they had just arrived.
+  ParsedBatch(const Manifest::State& manifest, PacketList stored);
+  ParsedBatch(const ParsedBatch&) = delete;
+  ParsedBatch& operator=(const ParsedBatch&) = delete;
+  ~ParsedBatch() = default;
 
-  /// From stored rows, which are checked as if they had just arrived.
-  ParsedBatch(const Manifest::State& manifest, const OwnedMatrices& rows, std::vector<std::size_t> generations,
-              std::span<Verdict> verdicts);
-
-  /// Ascending.
-  [[nodiscard]] std::span<const std::size_t> rows() const { return rows_; }
-  [[nodiscard]] std::size_t generation(std::size_t row) const { return generations_[row]; }
-  [[nodiscard]] const Rows& numbers() const { return numbers_; }
-  /// All three parts of a row, as the codec lays them out.
-  [[nodiscard]] std::span<Word> words(std::size_t row) const { return storage_.row(0, row); }
-  [[nodiscard]] Verdict& verdict(std::size_t row) const { return verdicts_[packet_of_row_[row]]; }
-
-  /// Verifies these ascending rows, and marks the invalid ones kPolluted.
-  void verify(Device device, std::span<const std::size_t> rows) const;
+  /// Those that are well formed as far as is known, in order of generation and then of arrival. They start as
+  /// kAccepted.
+  [[nodiscard]] PacketList packets() const { return sorted_; }
+  /// Checks the ranges that no later stage has, and gives a verdict for each packet that came.
+  [[nodiscard]] std::vector<Verdict> conclude() const;
 
  private:
-  /// `fill` completes a row, and returns whether it is well formed.
-  void check_rows(const std::function<bool(std::size_t)>& fill);
+  void screen_and_sort();
 
   const Manifest::State& manifest_;
-  std::span<Verdict> verdicts_;
-  std::vector<std::size_t> packet_of_row_, generations_, rows_;
-  OwnedMatrices storage_;
-  Rows numbers_;
+  std::vector<Packet> all_;
+  std::vector<Packet*> sorted_;
 };
 
-/// Parses the packets a bounded number at a time and hands each batch to `judge`, which may change its verdicts.
+/// Parses the packets a bounded number at a time and hands each batch to `judge`, which may change their verdicts.
 std::vector<Verdict> judge_in_batches(const Manifest& manifest, std::span<const ByteView> packets,
-                                      const std::function<void(const ParsedBatch&)>& judge);
+                                      const std::function<void(PacketList)>& judge);
+
+/// Makes the invalid packets kPolluted or kMalformed. They are in order of generation.
+void verify_packets(const Manifest::State& manifest, Device device, PacketList packets);
+
+/// Calls visit(generation, its packets) for packets in order of generation.
+template <class Visit>
+void for_each_generation(PacketList packets, const Visit& visit) {
+  for_each_alike(
+      {0, packets.size()}, [&](std::size_t i) { return packets[i]->generation; },
+      [&](Range own) { visit(std::size_t{packets[own.first]->generation}, own.of(packets)); });
+}
 
 }  // namespace hashweave

@@ -1,14 +1,15 @@
-#include <chrono>
-
+#include "base/threads.hpp"
+#include "coding/batches.hpp"
 #include "coding/manifest_state.hpp"
 #include "coding/source_blocks.hpp"
 
 namespace hashweave {
 namespace {
 
-// Devices differ a thousandfold in speed, so steps double until one is long enough to report progress after.
+// Steps double from this many blocks, so that progress shows early on any device.
 constexpr std::size_t kFirstStepBlocks = 8;
-constexpr std::chrono::milliseconds kLongEnoughStep{200};
+// The longest step, for each core's worth of the device. It is a fraction of a second on the curve.
+constexpr std::size_t kStepBytesPerCore = std::size_t{8} << 20;
 
 // Padding is under one block, so it can add a twentieth only to a file of fewer blocks than this.
 constexpr std::size_t kSmallFileBlocks = 20;
@@ -29,25 +30,46 @@ Key key_for(const Scheme& scheme, const PublishOptions& options) {
   return key;
 }
 
-void add_all_blocks(const Source& source, const PublishOptions& options, Publisher& publisher, ManifestRecord& record) {
+// Hashing a byte costs about the square of an element's width.
+std::size_t longest_step(const ManifestRecord& record, const Setting& setting, Device device) {
+  const std::size_t widths = divide_up((setting.group ? setting.group->modulus() : record.modulus).bits() + 1, 320);
+  const std::size_t bytes = device.backend().parallelism() * kStepBytesPerCore / (widths * widths);
+  return std::max(std::min(bytes, kWorkingBytes) / record.layout.block_bytes(), kFirstStepBlocks);
+}
+
+// Returns the blocks of whole generations, as one matrix, and appends their digests.
+OwnedMatrices digest_and_unpack(const Source& bytes, const Layout& layout, std::vector<Digest>& digests) {
+  Layout part = layout;
+  part.size = bytes.size().value_or(0);
+  OwnedMatrices blocks = OwnedMatrices::on_host({1, part.total_blocks(), part.symbols}, 8 * part.symbol_bytes);
+  const std::size_t first = digests.size();
+  digests.resize(first + part.generations());
+  parallel_for(part.generations(), part.generation_bytes(), [&](std::size_t g) {
+    const Matrices own = blocks.row_range(g * part.blocks, part.blocks_in(g));
+    digests[first + g] = read_blocks(bytes, part.offset_of(g), part.bytes_in(g), part, own).value_or(Digest{});
+  });
+  return blocks;
+}
+
+void add_all_blocks(const Source& source, const PublishOptions& options, std::size_t longest, Publisher& publisher,
+                    ManifestRecord& record) {
   Layout layout = record.layout;
   layout.size = 0;
-  std::size_t step = kFirstStepBlocks;
+  std::size_t step = options.progress ? kFirstStepBlocks : longest;
   for (bool more = true; more;) {
-    const std::size_t wanted = divide_up(step, layout.blocks) * layout.generation_bytes();
-    const SourceBlocks read = read_blocks(source, layout, record.digests.size(), wanted);
-    more = read.bytes == wanted;
-    record.digests.insert(record.digests.end(), read.digests.begin(), read.digests.end());
-    for (std::size_t done = 0; done < read.blocks.rows;) {
-      const auto start = std::chrono::steady_clock::now();
-      const std::size_t rows = std::min(step, read.blocks.rows - done);
-      publisher.add_blocks(read.blocks.row_range(done, rows));
+    std::size_t wanted = divide_up(step, layout.blocks) * layout.generation_bytes();
+    if (record.layout.size > 0) wanted = std::min(wanted, round_up(record.layout.size + 1, layout.generation_bytes()));
+    const Source bytes = read_into_memory(source, layout.size, wanted);
+    const std::size_t count = bytes.size().value_or(0);
+    more = count == wanted;
+    const OwnedMatrices blocks = digest_and_unpack(bytes, layout, record.digests);
+    for (std::size_t done = 0; done < blocks.rows; step = std::min(2 * step, longest)) {
+      const std::size_t rows = std::min(step, blocks.rows - done);
+      publisher.add_blocks(blocks.row_range(done, rows));
       done += rows;
-      const bool quick = std::chrono::steady_clock::now() - start < kLongEnoughStep;
-      if (quick && 2 * step * layout.block_bytes() <= kWorkingBytes) step *= 2;
-      if (options.progress) options.progress(layout.size + std::min(read.bytes, done * layout.block_bytes()));
+      if (options.progress) options.progress(layout.size + std::min(count, done * layout.block_bytes()));
     }
-    layout.size += read.bytes;
+    layout.size += count;
     layout.check_limits();
   }
   if (source.has_changed()) throw InputError(source.name() + " has changed while it was being read");
@@ -70,7 +92,7 @@ Manifest publish(const Source& source, const PublishOptions& options) {
   scheme->parameters->use_key(key.record(), options, record);
 
   const std::unique_ptr<Publisher> publisher = scheme->publisher({record, setting, key.record(), options.device});
-  add_all_blocks(source, options, *publisher, record);
+  add_all_blocks(source, options, longest_step(record, setting, options.device), *publisher, record);
   publisher->finish();
   record.id = compute_id(record);
   publisher->sign();

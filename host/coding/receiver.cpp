@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "coding/receiver_state.hpp"
+#include "format/packet_writer.hpp"
 
 namespace hashweave {
 namespace {
@@ -19,24 +20,15 @@ Receiver::State::State(Manifest its_manifest, const CodingOptions& options, cons
       device(options.device),
       mixer(manifest.state(), options),
       memory_bytes(spilling.memory_bytes),
-      packet_store(row_layout.blocks * row_layout.words(), spilling.directory),
-      echelon_store(row_layout.blocks * (row_layout.blocks * prime.words().size() + 1), spilling.directory),
-      ranks(manifest.generations()),
-
-      closed(manifest.generations()) {
+      packet_store(codec, spilling.directory),
+      echelon_store(codec.row_layout().blocks, prime.bits(), spilling.directory),
+      generations(manifest.generations()) {
   filled.reserve(manifest.generations());
 }
 
-Receiver::State::Held Receiver::State::held(std::size_t generation) const {
-  const OwnedMatrices words = packet_store.read(generation, 0, ranks[generation] * row_layout.words());
-  return {row_layout.split(words.data, ranks[generation]), words};
-}
-
-Echelon Receiver::State::echelon_of(std::size_t generation) const {
-  const OwnedMatrices stored = echelon_store.read(generation, 0, echelon_store.size(generation));
-  const std::span<const Word> words = stored.all_words();
-  const auto pivots = words.end() - ranks[generation];
-  return {{words.begin(), pivots}, {pivots, words.end()}};
+void Receiver::State::fill(std::size_t generation, Generation::Phase phase) {
+  generations[generation] = {phase, static_cast<std::uint32_t>(layout.blocks_in(generation))};
+  filled.push_back(generation);
 }
 
 void Receiver::State::drop(std::size_t generation) {
@@ -50,8 +42,7 @@ std::vector<Verdict> Receiver::add(std::span<const ByteView> packets) {
     Tally earlier;
     state_->settle();
     state_->accept_all_waiting(earlier);
-    return judge_in_batches(state_->manifest, packets,
-                            [&](const ParsedBatch& batch) { state_->accept(batch, batch.rows()); });
+    return judge_in_batches(state_->manifest, packets, [&](PacketList batch) { state_->accept(batch); });
   });
 }
 
@@ -59,10 +50,10 @@ Tally Receiver::offer(std::span<const ByteView> packets) {
   return while_open(*state_, [&] {
     Tally tally;
     state_->settle();
-    const auto judge = [&](const ParsedBatch& batch) { state_->accept_when_enough(batch, tally); };
-    for (const Verdict verdict : judge_in_batches(state_->manifest, packets, judge)) {
-      if (verdict == Verdict::kMalformed || verdict == Verdict::kForeign) ++tally[verdict];
-    }
+    std::size_t put_aside = 0;
+    const auto judge = [&](PacketList batch) { put_aside += state_->accept_when_enough(batch, tally); };
+    for (const Verdict verdict : judge_in_batches(state_->manifest, packets, judge)) ++tally[verdict];
+    tally[Verdict::kRedundant] -= put_aside;
     return tally;
   });
 }
@@ -76,31 +67,40 @@ Tally Receiver::flush() {
   });
 }
 
-Packets Receiver::packets(Generations generations, std::optional<std::size_t> count) {
-  state_->layout.check_generations(generations.begin, generations.end);
+Packets Receiver::packets(Generations generations, std::optional<std::size_t> count, Packets into) {
+  State& state = *state_;
+  state.layout.check_generations(generations.begin, generations.end);
   check_packet_count(count);
-  return while_open(*state_, [&] {
-    Packets packets;
-    for (std::size_t generation = generations.begin; generation < generations.end; ++generation) {
-      const std::size_t rank = state_->ranks[generation];
-      if (state_->holds(generation)) {
-        state_->send(packets, generation, count.value_or(rank));
-      } else if (rank > 0) {
-        state_->send_finished(packets, generation, count.value_or(rank));
-      }
-    }
-    return packets;
+  return while_open(state, [&] {
+    // Room that is never written to costs nothing, and growing would copy all the packets so far.
+    std::size_t total = 0;
+    for (std::size_t generation = generations.begin; generation < generations.end; ++generation)
+      total += state.generations[generation].rank == 0 ? 0 : count.value_or(state.generations[generation].rank);
+    if (total > 0) into.reserve(total * state.manifest.max_packet_bytes());
+    // Held generations go together whatever their ranks, and finished ones if they have equally many blocks.
+    const auto kind = [&](std::size_t generation) {
+      return state.holds(generation) ? SIZE_MAX : state.generations[generation].rank;
+    };
+    for_each_alike({generations.begin, generations.end - generations.begin}, kind, [&](Range alike) {
+      if (state.holds(alike.first)) return state.send_held(into, alike, count);
+      if (const std::size_t rank = kind(alike.first); rank > 0) state.send_finished(into, alike, count.value_or(rank));
+    });
+    return std::move(into);
   });
 }
 
 Packets Receiver::snapshot() const {
-  return while_open(*state_, [&] {
+  State& state = *state_;
+  return while_open(state, [&] {
     Packets packets;
-    for (std::size_t generation = 0; generation < state_->ranks.size(); ++generation) {
-      if (state_->holds(generation)) {
-        state_->append_rows(packets, generation, state_->held(generation));
-      } else if (state_->ranks[generation] > 0) {
-        state_->send_finished(packets, generation, std::nullopt);
+    for (std::size_t generation = 0; generation < state.generations.size(); ++generation) {
+      if (state.holds(generation)) {
+        const PacketStore::Loaded held = state.held(generation);
+        std::vector<PacketView> views;
+        for (const Packet* packet : held.packets) views.push_back(*packet);
+        append_packets(state.codec, std::move(views), packets);
+      } else if (state.generations[generation].rank > 0) {
+        state.send_finished(packets, {generation, 1}, std::nullopt);
       }
     }
     return packets;
@@ -112,7 +112,7 @@ const Manifest& Receiver::manifest() const { return state_->manifest; }
 std::size_t Receiver::rank(std::size_t generation) const {
   state_->layout.check_generations(generation, generation + 1);
   const std::scoped_lock lock(state_->mutex);
-  return state_->ranks[generation];
+  return state_->generations[generation].rank;
 }
 
 std::vector<std::size_t> Receiver::take_filled() {

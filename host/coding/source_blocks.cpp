@@ -2,31 +2,34 @@
 
 #include "base/crypto.hpp"
 #include "base/packing.hpp"
-#include "base/threads.hpp"
 
 namespace hashweave {
 
-SourceBlocks read_blocks(const Source& source, const Layout& layout, std::size_t generation, std::size_t bytes) {
-  const unsigned symbol_bits = 8 * layout.symbol_bytes;
-  const OwnedMatrices raw =
-      OwnedMatrices::on_host({1, divide_up(bytes, layout.block_bytes()), layout.symbols}, symbol_bits);
-  const std::span<std::uint8_t> buffer = bytes_of(raw.all_words());
-  SourceBlocks result{source.read(layout.offset_of(generation), buffer.first(bytes)), raw, {}};
-  result.blocks.rows = divide_up(result.bytes, layout.block_bytes());
-  const std::span<std::uint8_t> padded = buffer.first(result.blocks.rows * layout.block_bytes());
-  std::ranges::fill(padded.subspan(result.bytes), 0);
-
-  result.digests.resize(divide_up(result.bytes, layout.generation_bytes()));
-  parallel_for(result.digests.size(), layout.generation_bytes() / 2, [&](std::size_t i) {
-    const ByteView rest = buffer.first(result.bytes).subspan(layout.offset_of(i));
-    result.digests[i] = crypto::sha256(rest.first(std::min(rest.size(), layout.generation_bytes())));
+std::optional<Digest> read_blocks(const Source& source, std::uint64_t offset, std::size_t bytes, const Layout& layout,
+                                  const Matrices& blocks) {
+  constexpr std::size_t kPieceBytes = std::size_t{120} << 10;
+  const std::size_t symbols = blocks.rows * blocks.columns;
+  const std::size_t piece_symbols = std::clamp<std::size_t>(kPieceBytes / layout.symbol_bytes, 1, symbols);
+  const OwnedBytes buffer = OwnedBytes::allocate(piece_symbols * layout.symbol_bytes);
+  std::size_t done = 0;  // in symbols
+  bool whole = true;
+  const Digest digest = crypto::sha256_of_pieces([&]() -> ByteView {
+    if (!whole || done * layout.symbol_bytes >= bytes) return {};
+    const std::span piece = buffer.first(std::min(buffer.size(), bytes - done * layout.symbol_bytes));
+    whole = source.read(offset + done * layout.symbol_bytes, piece) == piece.size();
+    const std::span padded = buffer.first(round_up(piece.size(), layout.symbol_bytes));
+    std::ranges::fill(padded.subspan(piece.size()), 0);
+    unpack(padded, layout.symbol_bytes, blocks.at(0, 0, done), blocks.words);
+    done += padded.size() / layout.symbol_bytes;
+    return piece;
   });
-  // Symbols of whole words are already in place.
-  if (symbol_bits % kWordBits != 0) {
-    result.blocks = OwnedMatrices::on_host(result.blocks, symbol_bits);
-    unpack(padded, layout.symbol_bytes, result.blocks.data, result.blocks.words);
-  }
-  return result;
+  std::ranges::fill(blocks.all_words().subspan(done * blocks.words), 0);
+  return whole ? std::optional(digest) : std::nullopt;
+}
+
+Source read_into_memory(const Source& source, std::uint64_t offset, std::size_t bytes) {
+  const OwnedBytes copy = OwnedBytes::allocate(bytes);
+  return Source::memory(copy.first(source.read(offset, copy)), copy.storage);
 }
 
 }  // namespace hashweave

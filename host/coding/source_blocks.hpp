@@ -1,3 +1,4 @@
+// From a file's bytes to its blocks of symbols.
 #pragma once
 
 #include "format/layout.hpp"
@@ -5,17 +6,13 @@
 
 namespace hashweave {
 
-/// How much of a file, or of a batch of packets, is worked on at once: enough to fill a GPU, and no more.
-inline constexpr std::size_t kWorkingBytes = std::size_t{48} << 20;
+/// Reads `bytes` from the offset into the rows of one matrix, pads the last row with zeros, and returns the digest. It
+/// gives nothing if the source ends too soon. Each piece is hashed and unpacked while it is in the cache.
+std::optional<Digest> read_blocks(const Source& source, std::uint64_t offset, std::size_t bytes, const Layout& layout,
+                                  const Matrices& blocks);
 
-/// Consecutive generations of a file, as symbols.
-struct SourceBlocks {
-  std::size_t bytes = 0;        // that were there to read
-  OwnedMatrices blocks;         // one matrix, a block to a row, the last padded with zeros
-  std::vector<Digest> digests;  // of each generation's bytes
-};
-
-/// Reads up to `bytes` from the start of a generation. The layout's size is not used.
-SourceBlocks read_blocks(const Source& source, const Layout& layout, std::size_t generation, std::size_t bytes);
+/// Copies up to so many bytes from the offset on. Threads can then read them in any order, even if they came from a
+/// pipe.
+Source read_into_memory(const Source& source, std::uint64_t offset, std::size_t bytes);
 
 }  // namespace hashweave

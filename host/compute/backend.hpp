@@ -55,6 +55,8 @@ class Backend {
   virtual OwnedMatrices allocate(Extent extent, unsigned bits) = 0;
   /// Between dense views of one size.
   virtual void copy(const Matrices& from, const Matrices& to) = 0;
+  /// Between host memory and the backend's, either way. It takes no lock, so a stage may call it.
+  virtual void copy_bytes(ByteView from, std::uint8_t* to) = 0;
   /// Within the backend's memory.
   virtual void copy(const StridedCopy& copy) = 0;
   /// Between element i of `dense` and the one `offsets[i]` words from `first`, in the backend's memory. The offsets of

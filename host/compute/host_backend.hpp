@@ -13,6 +13,7 @@ class HostBackend : public Backend {
     copy(StridedCopy({from.elements()}, from.words, from.data, {from.words}, to.data, {from.words}));
   }
 
+  void copy_bytes(ByteView from, std::uint8_t* to) override { std::ranges::copy(from, to); }
   void copy(const StridedCopy& copy) override { copy.run_on_host(); }
   void move(Direction direction, Word* first, std::span<const std::int64_t> offsets, const Matrices& dense) override;
   Survey survey(const Matrices& numbers, const Natural& bound) override;

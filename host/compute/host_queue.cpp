@@ -18,6 +18,7 @@ class HostQueue final : public Queue {
     return staged_.emplace_back(OwnedMatrices::on_host(extent, bits));
   }
   Buffer input(const Matrices& host) override { return Buffer({host, nullptr}); }
+  [[nodiscard]] bool reads_in_place(const Matrices& /*host*/) const override { return true; }
   Buffer output(const Matrices& host) override { return input(host); }
   Buffer allocate(Extent extent, unsigned bits) override { return Buffer(OwnedMatrices::on_host(extent, bits)); }
 

@@ -79,6 +79,8 @@ class Queue {
   virtual Matrices staging(Extent extent, unsigned bits) = 0;
   /// Gives the numbers of a host view, which must not change until the work passed to then() runs.
   virtual Buffer input(const Matrices& host) = 0;
+  /// Whether input() takes that view without the host copying it.
+  [[nodiscard]] virtual bool reads_in_place(const Matrices& host) const = 0;
   /// Gives a buffer whose numbers have reached the host view when the work passed to then() runs.
   virtual Buffer output(const Matrices& host) = 0;
   /// Gives a dense buffer that is not initialised.
@@ -114,7 +116,7 @@ class Queue {
 
 /// What one item of a batch costs, roughly.
 struct ItemCost {
-  std::size_t bytes;        // of device memory, at the most
+  std::size_t bytes;        // of its packets as numbers; its buffers take at most six times that
   std::size_t nanoseconds;  // on one core
 };
 

@@ -23,6 +23,12 @@ void CodingRing::product(Device device, const Matrices& left, const Matrices& ri
   });
 }
 
+// Sums that cannot reach the order are exact modulo any number above them, and a shorter one is faster.
+void PrimeField::product(Queue& queue, const Buffer& left, const Buffer& right, const Buffer& out) const {
+  const bool narrow = out.bits() < symbol_limit_.bits();
+  queue.product(narrow ? to_natural(power_of_two(out.bits()) - 1) : symbol_limit_, left, right, out);
+}
+
 BoundedIntegers::BoundedIntegers(std::size_t blocks, unsigned depth, unsigned symbol_bits)
     : depth_(depth), symbol_bits_(symbol_bits) {
   mpz_class bound;

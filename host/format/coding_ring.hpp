@@ -29,7 +29,8 @@ class CodingRing {
 
   /// The backend that computes in this ring for a user of that device.
   [[nodiscard]] virtual Backend& backend(Device device) const = 0;
-  /// out = left x right, on a queue of backend().
+  /// out = left x right, on a queue of backend(). If `out` is narrower than the ring, every sum must be below
+  /// 2^out.bits() - 1.
   virtual void product(Queue& queue, const Buffer& left, const Buffer& right, const Buffer& out) const = 0;
   /// Does the same for views in host memory, and waits.
   void product(Device device, const Matrices& left, const Matrices& right, const Matrices& out) const;
@@ -53,9 +54,7 @@ class PrimeField final : public CodingRing {
     return symbol_limit_.bits();
   }
   [[nodiscard]] Backend& backend(Device device) const override { return device.backend(); }
-  void product(Queue& queue, const Buffer& left, const Buffer& right, const Buffer& out) const override {
-    queue.product(symbol_limit_, left, right, out);
-  }
+  void product(Queue& queue, const Buffer& left, const Buffer& right, const Buffer& out) const override;
   [[nodiscard]] Natural draw_prime() const override { return symbol_limit_; }
 };
 

@@ -5,7 +5,6 @@
 #include "base/crypto.hpp"
 #include "base/packing.hpp"
 #include "base/philox.hpp"
-#include "base/threads.hpp"
 
 namespace hashweave {
 namespace {
@@ -31,6 +30,19 @@ auto checksum_of(const PacketHeader& header) {
   return read_value<decltype(header.checksum)>(digest);
 }
 
+std::size_t vector_width(const PacketView& packet) { return divide_up(std::max(packet.coefficient_bits, 1U), 8); }
+
+// The bytes in the longest symbol, and at least one.
+std::size_t needed_width(const PacketView& packet, std::size_t symbols) {
+  std::size_t width = 1;
+  for (std::size_t symbol = 0; symbol < symbols; ++symbol) {
+    std::size_t length = packet.symbol_width;
+    while (length > width && packet.payload[symbol * packet.symbol_width + length - 1] == 0) --length;
+    width = std::max(width, length);
+  }
+  return width;
+}
+
 }  // namespace
 
 std::optional<PacketHeader> PacketHeader::read(ByteView bytes) {
@@ -40,24 +52,13 @@ std::optional<PacketHeader> PacketHeader::read(ByteView bytes) {
   return header;
 }
 
+PacketHeader PacketHeader::read_unchecked(ByteView bytes) {
+  PacketHeader header{};
+  std::ranges::copy(bytes.first(std::min(sizeof header, bytes.size())), reinterpret_cast<std::uint8_t*>(&header));
+  return header;
+}
+
 bool PacketHeader::has_known_version() const { return version == kPacketVersion; }
-
-WireCoefficients WireCoefficients::of_block(std::uint32_t index) {
-  return {CoefficientForm::kIndex, 0, {view_of(index).begin(), view_of(index).end()}};
-}
-
-WireCoefficients WireCoefficients::of_seed(std::uint64_t seed) {
-  return {CoefficientForm::kSeed, 0, {view_of(seed).begin(), view_of(seed).end()}};
-}
-
-WireCoefficients WireCoefficients::of_row(std::span<const Word> row, unsigned words) {
-  const unsigned bits = max_bits(row, words);
-  if (bits == 1 && std::ranges::count(row, 1) == 1) return of_block((std::ranges::find(row, 1) - row.begin()) / words);
-  const auto width = static_cast<std::uint16_t>(divide_up(std::max(bits, 1U), 8));
-  WireCoefficients vector{CoefficientForm::kVector, width, Bytes(row.size() / words * width)};
-  pack(row.data(), words, vector.bytes, width);
-  return vector;
-}
 
 PacketCodec::PacketCodec(const Digest& file_id, const Layout& layout, const CodingRing& ring,
                          std::size_t signature_bytes)
@@ -91,65 +92,118 @@ bool PacketCodec::is_consistent(const PacketHeader& header) const {
   return header.packet_bytes() >= shortest && header.packet_bytes() <= longest;
 }
 
-bool PacketCodec::read_body(const PacketHeader& header, ByteView packet, const Rows& row) const {
-  FieldReader<InputError> body{packet.subspan(sizeof header), "packet"};
-  const std::span<Word> coefficients = row.coefficients.row(0, 0);
-  const unsigned words = row.coefficients.words;
-  const std::size_t blocks = layout_.blocks_in(header.generation);
-  std::ranges::fill(coefficients, 0);
-  if (header.form == CoefficientForm::kIndex) {
-    if (const std::size_t index = body.take<std::uint32_t>(); index < blocks) coefficients[index * words] = 1;
-  } else if (header.form == CoefficientForm::kSeed) {
-    Philox stream(body.take<std::uint64_t>());
-    for (std::size_t i = 0; i < blocks; ++i) coefficients[i * words] = stream() & ring_.local_mask();
+PacketView PacketCodec::with_coefficients(std::size_t generation, std::span<const Word> row, unsigned words) const {
+  row = row.first(layout_.blocks_in(generation) * words);
+  PacketView packet{.generation = static_cast<std::uint32_t>(generation), .coefficient_bits = max_bits(row, words)};
+  if (packet.coefficient_bits == 1 && std::ranges::count(row, 1) == 1) {
+    packet.index_or_seed = (std::ranges::find(row, 1) - row.begin()) / words;
   } else {
-    unpack(body.raw(blocks * header.coefficient_width), header.coefficient_width, coefficients.data(), words);
+    packet.form = CoefficientForm::kVector;
+    packet.coefficients = reinterpret_cast<const std::uint8_t*>(row.data());
+    packet.coefficient_width = words * sizeof(Word);
   }
-  if (const std::size_t size = row_layout_.signature_bytes; size > 0)
-    unpack(body.raw(size), size, row.signatures.data, row.signatures.words);
-  const std::size_t width =
-      ring_.integers() == nullptr ? ring_.symbol_limit().bytes().size() : body.take<SymbolWidth>();
-  if (body.rest.size() != layout_.symbols * width) return false;
-  unpack(body.rest, width, row.payloads.data, row.payloads.words);
-  return true;
+  return packet;
 }
 
-bool PacketCodec::is_in_range(std::size_t generation, const Rows& row) const {
+std::optional<PacketView> PacketCodec::view(const PacketHeader& header, ByteView bytes) const {
+  FieldReader<InputError> body{bytes.subspan(sizeof header), "packet"};
+  const std::size_t blocks = layout_.blocks_in(header.generation);
+  PacketView packet{.generation = header.generation, .form = header.form};
+  if (header.form == CoefficientForm::kIndex) {
+    packet.index_or_seed = body.take<std::uint32_t>();
+    if (packet.index_or_seed >= blocks) return std::nullopt;
+  } else if (header.form == CoefficientForm::kSeed) {
+    packet.index_or_seed = body.take<std::uint64_t>();
+    packet.coefficient_bits = ring_.local_bits();
+    Philox stream(packet.index_or_seed);
+    std::size_t zeros = 0;
+    while (zeros < blocks && (stream() & ring_.local_mask()) == 0) ++zeros;
+    if (zeros == blocks) return std::nullopt;
+  } else {
+    const ByteView vector = body.raw(blocks * header.coefficient_width);
+    if (std::ranges::all_of(vector, std::logical_not())) return std::nullopt;
+    packet.coefficients = vector.data();
+    packet.coefficient_width = header.coefficient_width;
+    packet.coefficient_bits = 8 * packet.coefficient_width;
+    if (packet.coefficient_bits >= row_layout_.coefficient_bits) {
+      const OwnedMatrices numbers = OwnedMatrices::on_host({1, 1, blocks}, row_layout_.coefficient_bits);
+      read_coefficients(packet, numbers.all_words(), numbers.words);
+      if (first_not_below(numbers.all_words(), ring_.coefficient_limit())) return std::nullopt;
+      packet.coefficient_bits = max_bits(numbers);
+    }
+  }
+  packet.signature = body.raw(row_layout_.signature_bytes).data();
+  packet.symbol_width = ring_.integers() != nullptr ? body.take<SymbolWidth>() : ring_.symbol_limit().bytes().size();
+  packet.payload = body.rest.data();
+  return body.rest.size() == layout_.symbols * packet.symbol_width ? std::optional(packet) : std::nullopt;
+}
+
+std::optional<PacketView> PacketCodec::view(std::size_t generation, const Rows& row) const {
   const std::span<const Word> coefficients = row.coefficients.row(0, 0);
-  return !is_zero(coefficients) &&
-         is_zero(coefficients.subspan(layout_.blocks_in(generation) * row.coefficients.words)) &&
-         bit_length(row.signatures.row(0, 0)) <= 8 * row_layout_.signature_bytes &&
-         !first_not_below(coefficients, ring_.coefficient_limit()) &&
-         !first_not_below(row.payloads.row(0, 0), ring_.symbol_limit());
+  if (is_zero(coefficients) || !is_zero(coefficients.subspan(layout_.blocks_in(generation) * row.coefficients.words)) ||
+      first_not_below(coefficients, ring_.coefficient_limit()) ||
+      bit_length(row.signatures.row(0, 0)) > 8 * row_layout_.signature_bytes)
+    return std::nullopt;
+  PacketView packet = with_coefficients(generation, coefficients, row.coefficients.words);
+  packet.signature = bytes_of(row.signatures.row(0, 0)).data();
+  packet.set_payload(row.payloads, 0, 0);
+  return packet;
 }
 
-void PacketCodec::append(Packets& packets, std::span<const Draft> drafts) const {
-  const std::size_t first = packets.size();
-  for (const Draft& draft : drafts) {
-    const unsigned bits = ring_.integers() == nullptr ? ring_.symbol_limit().bits()
-                                                      : max_bits(draft.payload, draft.payload.size() / layout_.symbols);
-    packets.grow(bytes_before_payload(draft.coefficients.bytes.size()) +
-                 layout_.symbols * divide_up(std::max(bits, 1U), 8));
+void PacketCodec::read_coefficients(const PacketView& packet, std::span<Word> row, unsigned words) const {
+  const std::size_t blocks = layout_.blocks_in(packet.generation);
+  const bool is_vector = packet.form == CoefficientForm::kVector;
+  std::ranges::fill(row.subspan(is_vector ? blocks * words : 0), 0);
+  if (is_vector) {
+    repack(packet.coefficients, packet.coefficient_width, bytes_of(row).data(), words * sizeof(Word), blocks);
+  } else if (packet.is_uncoded()) {
+    row[packet.index_or_seed * words] = 1;
+  } else {
+    Philox stream(packet.index_or_seed);
+    const Word mask = ring_.local_mask();
+    for (std::size_t i = 0; i < blocks; ++i) row[i * words] = stream() & mask;
   }
-  parallel_for(drafts.size(), packet_bytes(0) / 8, [&](std::size_t i) {
-    const Draft& draft = drafts[i];
-    const std::span<std::uint8_t> packet = packets.writable(first + i);
-    PacketHeader header{kPacketMagic,
-                        kPacketVersion,
-                        draft.coefficients.form,
-                        draft.coefficients.width,
-                        file_id_,
-                        static_cast<std::uint32_t>(draft.generation),
-                        static_cast<std::uint32_t>(packet.size() - sizeof header),
-                        {}};
-    header.checksum = checksum_of(header);
-    const std::span<std::uint8_t> payload = packet.subspan(bytes_before_payload(draft.coefficients.bytes.size()));
-    const auto width = static_cast<SymbolWidth>(payload.size() / layout_.symbols);
-    auto out = std::ranges::copy(draft.coefficients.bytes, std::ranges::copy(view_of(header), packet.begin()).out).out;
-    out = std::copy_n(reinterpret_cast<const std::uint8_t*>(draft.signature), row_layout_.signature_bytes, out);
-    if (ring_.integers() != nullptr) std::ranges::copy(view_of(width), out);
-    pack(draft.payload.data(), draft.payload.size() / layout_.symbols, payload, width);
-  });
+}
+
+void PacketCodec::read_payload(const PacketView& packet, std::span<Word> row) const {
+  repack(packet.payload, packet.symbol_width, bytes_of(row).data(), row.size_bytes() / layout_.symbols,
+         layout_.symbols);
+}
+
+void PacketCodec::read_signature(const PacketView& packet, std::span<Word> row) const {
+  if (!row.empty()) repack(packet.signature, row_layout_.signature_bytes, bytes_of(row).data(), row.size_bytes(), 1);
+}
+
+std::size_t PacketCodec::wire_bytes(const PacketView& packet) const {
+  if (packet.form == CoefficientForm::kVector) return layout_.blocks_in(packet.generation) * vector_width(packet);
+  return packet.is_uncoded() ? sizeof(std::uint32_t) : sizeof(std::uint64_t);
+}
+
+std::size_t PacketCodec::write(const PacketView& packet, std::uint8_t* out) const {
+  const bool is_vector = packet.form == CoefficientForm::kVector;
+  const auto width = static_cast<SymbolWidth>(ring_.integers() != nullptr ? needed_width(packet, layout_.symbols)
+                                                                          : ring_.symbol_limit().bytes().size());
+  const std::size_t size = payload_offset(packet) + layout_.symbols * width;
+  PacketHeader header{.magic = kPacketMagic,
+                      .version = kPacketVersion,
+                      .form = packet.form,
+                      .coefficient_width = static_cast<std::uint16_t>(is_vector ? vector_width(packet) : 0),
+                      .file_id = file_id_,
+                      .generation = packet.generation,
+                      .body_bytes = static_cast<std::uint32_t>(size - sizeof(PacketHeader)),
+                      .checksum = {}};
+  header.checksum = checksum_of(header);
+  out = std::ranges::copy(view_of(header), out).out;
+  if (is_vector) {
+    repack(packet.coefficients, packet.coefficient_width, out, header.coefficient_width,
+           layout_.blocks_in(packet.generation));
+  } else {
+    std::ranges::copy(view_of(packet.index_or_seed).first(wire_bytes(packet)), out);
+  }
+  out = std::copy_n(packet.signature, row_layout_.signature_bytes, out + wire_bytes(packet));
+  if (ring_.integers() != nullptr) out = std::ranges::copy(view_of(width), out).out;
+  if (out != packet.payload) repack(packet.payload, packet.symbol_width, out, width, layout_.symbols);
+  return size;
 }
 
 }  // namespace hashweave

@@ -16,7 +16,8 @@ struct Rows {
   }
 };
 
-/// How a receiver stores a packet: its coefficients, padded to those of a full generation, its payload, its signature.
+/// A packet as one row of words, which is how a receiver writes it to a file: its coefficients, padded to those of a
+/// full generation, its payload, its signature.
 struct RowLayout {
   std::size_t blocks, symbols;
   unsigned coefficient_bits, symbol_bits;
@@ -25,6 +26,9 @@ struct RowLayout {
   [[nodiscard]] std::size_t words() const {
     return blocks * words_for(coefficient_bits) + symbols * words_for(symbol_bits) + words_for(8 * signature_bytes);
   }
+
+  [[nodiscard]] std::size_t bytes() const { return words() * sizeof(Word); }
+  [[nodiscard]] std::size_t payload_bytes() const { return symbols * words_for(symbol_bits) * sizeof(Word); }
 
   /// For rows that stand end to end.
   [[nodiscard]] Rows split(const Word* data, std::size_t count) const {

@@ -1,14 +1,14 @@
 // Verifies many packets through one random combination, and names the bad ones.
 #pragma once
 
-#include "schemes/scheme.hpp"
+#include "schemes/claims.hpp"
 
 namespace hashweave {
 
-/// Those of the ascending `rows` that fail when checked alone. The packets are in range and in order of generation.
-/// The weights always come fresh from the OS; they have ring.weight_bits() unless a test asks for fewer.
-std::vector<std::size_t> find_invalid(Verifier& verifier, Device device, const CodingRing& ring, const Rows& packets,
-                                      std::span<const std::size_t> generations, std::span<const std::size_t> rows,
-                                      std::optional<unsigned> weight_bits = {});
+/// Makes the packets that fail when checked alone kPolluted, and those whose payloads are out of range kMalformed. They
+/// are in order of generation, and their signatures have been screened. The weights always come fresh from the OS. They
+/// have the ring's weight_bits() unless a test asks for fewer.
+void mark_invalid(Verifier& verifier, Device device, const PacketCodec& codec, PacketList packets,
+                  std::optional<unsigned> weight_bits = {});
 
 }  // namespace hashweave

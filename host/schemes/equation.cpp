@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kRecentGenerations = 4;
 constexpr std::size_t kRecentTableBytes = std::size_t{16} << 20;
 
+constexpr std::size_t kMaxBasesInARow = 8192;
+
 // The first term of each claim, and then the count of terms.
 std::vector<std::size_t> term_starts(const Claims& claims) {
   std::vector<std::size_t> starts(claims.size() + 1);
@@ -65,8 +67,9 @@ std::shared_ptr<GrowingTable> BlockBases::recent_table(std::size_t generation) {
 
 OwnedMatrices BlockBases::products(Backend& backend, const Claims& claims, const Matrices& exponents) {
   auto terms_of = group_by(claims.terms.size(), [&](std::size_t term) { return claims.terms[term].generation; });
-  // Generations with equally many blocks and terms go to the backend as one stack.
   const bool few = terms_of.size() <= kRecentGenerations / 2;
+  if (claims.size() == 1 && !few) return one_product(backend, claims, exponents);
+  // Generations with equally many blocks and terms go to the backend as one stack.
   std::map<std::array<std::size_t, 3>, std::vector<std::size_t>> stacks;
   for (const auto& [generation, terms] : terms_of)
     stacks[{terms.size(), layout_.blocks_in(generation), few ? generation : 0}].push_back(generation);
@@ -86,6 +89,31 @@ OwnedMatrices BlockBases::products(Backend& backend, const Claims& claims, const
     for (std::size_t i = 0; i < terms.size(); ++i) std::ranges::copy(powers.row(0, i), by_term.at(0, terms[i]));
   }
   return join_terms(backend, claims, by_term);
+}
+
+// Many generations' bases stand in each row, and so share the squarings of Horner's rule.
+OwnedMatrices BlockBases::one_product(Backend& backend, const Claims& claims, const Matrices& exponents) const {
+  const std::size_t terms = claims.terms.size();
+  const std::size_t rows = divide_up(terms, std::max<std::size_t>(kMaxBasesInARow / exponents.columns, 1));
+  const Extent extent{rows, 1, divide_up(terms, rows) * exponents.columns};
+  const OwnedMatrices bases = OwnedMatrices::zeros(extent, law_.bits());
+  const OwnedMatrices padded = OwnedMatrices::zeros(extent, exponents.bits);
+  std::ranges::copy(exponents.all_words(), padded.data);
+  // A place that no block fills has the exponent 0, and must hold an element.
+  if (law_.identity() == 1) {
+    for (std::size_t i = 0; i < bases.elements(); ++i) *bases.at(0, 0, i) = 1;
+  }
+  parallel_for(terms, exponents.columns * bases.words * 10, [&](std::size_t term) {
+    const std::size_t generation = claims.terms[term].generation;
+    fetch_(generation, Matrices::dense(bases.at(0, 0, term * exponents.columns), {1, 1, layout_.blocks_in(generation)},
+                                       bases.bits));
+  });
+  OwnedMatrices powers = OwnedMatrices::on_host({rows, 1, 1}, law_.bits());
+  backend.multi_power(law_, bases, tightened(padded), powers);
+  if (rows == 1) return powers;
+  OwnedMatrices product = OwnedMatrices::on_host({}, law_.bits());
+  backend.multi_power(law_, Matrices::dense(powers.data, {1, 1, rows}, powers.bits), ones({1, 1, rows}), product);
+  return product;
 }
 
 OwnedMatrices BlockBases::join_terms(Backend& backend, const Claims& claims, const OwnedMatrices& terms) const {

@@ -26,6 +26,7 @@ class BlockBases {
  private:
   [[nodiscard]] OwnedMatrices bases_of(std::span<const std::size_t> generations) const;
   std::shared_ptr<GrowingTable> recent_table(std::size_t generation);
+  [[nodiscard]] OwnedMatrices one_product(Backend& backend, const Claims& claims, const Matrices& exponents) const;
   [[nodiscard]] OwnedMatrices join_terms(Backend& backend, const Claims& claims, const OwnedMatrices& terms) const;
 
   GroupLaw law_;

@@ -2,7 +2,8 @@
 
 #include "hashweave/packets.hpp"
 
-/// The classes here may be called from several threads; calls on one object take turns.
+/// The classes here may be called from several threads; calls on one object take turns. Packets are read where they
+/// lie, so their bytes must not change during a call.
 namespace hashweave {
 
 /// The most that one call makes for each generation.
@@ -38,8 +39,9 @@ class Encoder {
   Encoder(const Manifest& manifest, const Source& source, const CodingOptions& options = {}, Mode mode = Mode::kRandom);
 
   /// `count` new packets for each generation; by default, as many as it has blocks.
+  /// They are added to `into`, which may be Packets::into() of the caller's memory.
   /// Throws InputError if the source is not what was published, and ManifestError if a block's signature is wrong.
-  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {});
+  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {}, Packets into = {});
   /// Makes those checks now, and makes no packet. It reads the generations from the source.
   void validate(Generations generations);
 
@@ -70,7 +72,8 @@ class Receiver {
 
   /// `count` new packets for each generation; by default, as many as its rank. One with nothing held gives none.
   /// Over the integers, packets too large to be mixed within the bounds are forwarded as they are.
-  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {});
+  /// They are added to `into`, as by an Encoder.
+  [[nodiscard]] Packets packets(Generations generations, std::optional<std::size_t> count = {}, Packets into = {});
 
   [[nodiscard]] const Manifest& manifest() const;
   /// The independent packets accepted for a generation.
@@ -112,6 +115,10 @@ class Decoder : public Receiver {
   [[nodiscard]] bool complete() const;
   /// The file. Throws InputError if it is not complete, or went to an output.
   [[nodiscard]] Bytes read() const;
+  /// Copies the file into the caller's memory, which must be exactly as long.
+  void read_into(std::span<std::uint8_t> file) const;
+  /// Throws what read() would.
+  void require_readable() const;
   /// One finished generation, from memory or from the output file.
   [[nodiscard]] Bytes read(std::size_t generation) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,9 @@ class Source {
   static Source descriptor(int descriptor, std::string name);
   /// The memory must stay valid while the source is in use; `owner` is held that long.
   static Source memory(ByteView bytes, std::shared_ptr<const void> owner = {});
+  /// Bytes that `read` fetches, as in a GPU's memory. Threads call it at once, always for a range within the size.
+  static Source function(std::string name, std::uint64_t size,
+                         std::function<void(std::uint64_t offset, std::span<std::uint8_t> target)> read);
 
   /// For messages.
   [[nodiscard]] const std::string& name() const;
@@ -52,6 +56,14 @@ class Output {
   /// with the same path and id takes it up, and a Decoder then resumes. Only one may be open at a time.
   static Output resumable_file(const std::filesystem::path& path, const Digest& id);
   static Output descriptor(int descriptor, std::string name);
+  /// Writes straight into the caller's memory, which must stay valid while the output is in use; `owner` is held that
+  /// long. Writing past its end throws InputError.
+  static Output memory(std::span<std::uint8_t> bytes, std::shared_ptr<const void> owner = {});
+  /// Does the same for bytes that `write` stores and `stored` reads back. Threads call it at once.
+  static Output function(Source stored, std::function<void(std::uint64_t offset, ByteView bytes)> write);
+
+  /// Throws InputError if the output is memory, and shorter than that.
+  void require_room(std::uint64_t bytes) const;
 
   /// Pieces may come in any order but must not overlap.
   void write(std::uint64_t offset, ByteView bytes) const;

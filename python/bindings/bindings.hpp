@@ -14,8 +14,8 @@ namespace py = pybind11;
 /// Holds an object's contiguous bytes in place. It may be destroyed on any thread.
 class Buffer {
  public:
-  explicit Buffer(py::handle object) {
-    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_SIMPLE) != 0) throw py::error_already_set();
+  explicit Buffer(py::handle object, int flags = PyBUF_SIMPLE) {
+    if (PyObject_GetBuffer(object.ptr(), &view_, flags) != 0) throw py::error_already_set();
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -27,10 +27,24 @@ class Buffer {
   [[nodiscard]] std::span<const Value> bytes() const {
     return {static_cast<const Value*>(view_.buf), view_.len / sizeof(Value)};
   }
+  /// Requires PyBUF_WRITABLE.
+  [[nodiscard]] std::span<std::uint8_t> writable() const {
+    return {static_cast<std::uint8_t*>(view_.buf), bytes().size()};
+  }
 
  private:
   Py_buffer view_{};
 };
+
+/// It may be copied and destroyed without the GIL.
+using Object = std::shared_ptr<py::handle>;
+
+inline Object hold(py::object object) {
+  return {new py::handle(object.release()), [](py::handle* held) {
+            with_gil([](void* pointer) { Py_DECREF(static_cast<PyObject*>(pointer)); }, held->ptr());
+            delete held;
+          }};
+}
 
 inline py::bytes to_python(ByteView bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
@@ -46,6 +60,7 @@ void bind_algebra(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_schemes(py::module_& module);
+void bind_files(py::module_& module);
 void bind_coding(py::module_& module);
 
 }  // namespace hashweave::python

@@ -1,8 +1,7 @@
 #include <deque>
 
-#include "base/locks.hpp"
+#include "base/memory.hpp"
 #include "bindings.hpp"
-#include "format/packet_format.hpp"
 
 namespace hashweave::python {
 namespace {
@@ -27,38 +26,6 @@ template <class Judge>
 py::bytes judged(py::handle packets, const Judge& judge) {
   const std::vector<Verdict> verdicts = with_views(packets, judge);
   return {reinterpret_cast<const char*>(verdicts.data()), verdicts.size()};
-}
-
-// Paths arrive as the bytes that os.fsencode gives.
-void bind_files(py::module_& module) {
-  py::class_<Source>(module, "Source")
-      .def_static(
-          "file", [](const std::string& path) { return Source::file(path); }, WithoutGil())
-      .def_static("descriptor", &Source::descriptor)
-      .def_static("memory",
-                  [](py::handle bytes) {
-                    const auto buffer = std::make_shared<const Buffer>(bytes);
-                    return Source::memory(buffer->bytes(), buffer);
-                  })
-      .def_property_readonly("size", &Source::size);
-
-  py::class_<Output>(module, "Output")
-      .def_static(
-          "file", [](const std::string& path) { return Output::file(path); }, WithoutGil())
-      .def_static(
-          "resumable_file", [](const std::string& path, const Digest& id) { return Output::resumable_file(path, id); },
-          WithoutGil())
-      .def_static("descriptor", &Output::descriptor)
-      .def_property_readonly("journal", [](const Output& output) { return py::bytes(output.journal().string()); })
-      .def_property_readonly("draft", [](const Output& output) { return py::bytes(output.draft().string()); })
-      .def_property_readonly("directory", [](const Output& output) { return py::bytes(output.directory().string()); })
-      .def("append",
-           [](const Output& output, py::handle bytes) {
-             const Buffer buffer(bytes);
-             without_gil([&] { output.append(buffer.bytes()); });
-           })
-      .def("commit", &Output::commit, py::arg("size") = py::none(), WithoutGil())
-      .def("discard", &Output::discard, WithoutGil());
 }
 
 void bind_manifest(py::module_& module) {
@@ -107,60 +74,19 @@ void bind_manifest(py::module_& module) {
       WithoutGil());
 }
 
-// A scanner on a source. Threads that share one each get different packets.
-struct Reader : PacketScanner {
-  Reader(Manifest manifest, Source its_source) : PacketScanner(std::move(manifest)), source(std::move(its_source)) {}
-
-  // The packets that up to `size` more bytes complete, and the count of those bytes.
-  std::pair<Packets, std::size_t> read(std::size_t size) {
-    const std::scoped_lock lock(mutex);
-    const auto piece = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-    const std::size_t count = source.read(bytes_read, {piece.get(), size}, Source::Wait::kForSome);
-    bytes_read += count;
-    if (count == 0 && size > 0) return {finish(), 0};
-    Packets packets = feed({piece.get(), count});
-    const bool paused = count < size && !source.size();
-    if (const Packets last = paused ? flush() : Packets(); last.size() > 0) packets.push_back(last[0]);
-    return {std::move(packets), count};
-  }
-
-  Source source;
-  std::atomic<std::uint64_t> bytes_read = 0;
-  InterruptibleMutex mutex;
-};
-
-void bind_packets(py::module_& module) {
-  py::class_<Packets>(module, "Packets", py::buffer_protocol())
-      .def(py::init([](const py::iterable& items) {
-        Packets packets;
-        for (const py::handle item : items) packets.push_back(Buffer(item).bytes());
-        return packets;
-      }))
-      .def("__len__", &Packets::size)
-      .def("generations", &Packets::generations, WithoutGil())
-      .def("__getitem__", [](const Packets& packets, std::size_t index) { return to_python(packets[index]); })
-      .def_buffer(
-          [](const Packets& packets) { return py::buffer_info(packets.bytes().data(), std::ssize(packets.bytes())); });
-
-  module.def("holds_several_packets", [](py::handle object) {
-    const Buffer buffer(object);
-    const ByteView bytes = buffer.bytes();
-    const std::optional<PacketHeader> first = PacketHeader::read(bytes);
-    return first && first->packet_bytes() < bytes.size() && PacketHeader::read(bytes.subspan(first->packet_bytes()));
-  });
-
-  py::class_<Reader>(module, "PacketReader")
-      .def(py::init<Manifest, Source>())
-      .def("read", &Reader::read, WithoutGil())
-      .def_property_readonly("bytes_read", [](const Reader& reader) { return reader.bytes_read.load(); })
-      .def_property_readonly("diagnosis", &Reader::diagnosis)
-      .def_property_readonly("foreign_packets", &Reader::foreign_packets)
-      .def_property_readonly("skipped_bytes", &Reader::skipped_bytes);
+// The earlier packets are moved into the result.
+template <class Sender>
+Packets packets_of(Sender& sender, std::size_t begin, std::size_t end, Count count, Packets* earlier) {
+  return sender.packets({begin, end}, count, earlier != nullptr ? std::move(*earlier) : Packets());
 }
 
-template <class Sender>
-Packets packets_of(Sender& sender, std::size_t begin, std::size_t end, Count count) {
-  return sender.packets({begin, end}, count);
+py::bytes whole_file(const Decoder& decoder) {
+  without_gil([&] { decoder.require_readable(); });
+  const py::bytes file(nullptr, decoder.manifest().size());
+  const std::span bytes(reinterpret_cast<std::uint8_t*>(PyBytes_AsString(file.ptr())), decoder.manifest().size());
+  ask_for_huge_pages(bytes.data(), bytes.size());
+  without_gil([&] { decoder.read_into(bytes); });
+  return file;
 }
 
 void bind_coders(py::module_& module) {
@@ -214,16 +140,14 @@ void bind_coders(py::module_& module) {
       .def("complete", &Decoder::complete, WithoutGil())
       .def("close", &Decoder::close, WithoutGil())
       .def("read", [](const Decoder& decoder, Count generation) {
-        return to_python(without_gil([&] { return generation ? decoder.read(*generation) : decoder.read(); }));
+        return generation ? to_python(without_gil([&] { return decoder.read(*generation); })) : whole_file(decoder);
       });
 }
 
 }  // namespace
 
 void bind_coding(py::module_& module) {
-  bind_files(module);
   bind_manifest(module);
-  bind_packets(module);
   bind_coders(module);
 }
 

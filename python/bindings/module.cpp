@@ -72,6 +72,7 @@ PYBIND11_MODULE(_native, module) {
   bind_algebra(module);
   bind_dlpack(module);
   bind_schemes(module);
+  bind_files(module);
   bind_coding(module);
   bind_benchmark(module);
 }

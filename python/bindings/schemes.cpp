@@ -6,16 +6,6 @@
 namespace hashweave::python {
 namespace {
 
-// May be copied and destroyed without the GIL.
-using Object = std::shared_ptr<py::handle>;
-
-Object hold(py::object object) {
-  return {new py::handle(object.release()), [](py::handle* held) {
-            with_gil([](void* pointer) { Py_DECREF(static_cast<PyObject*>(pointer)); }, held->ptr());
-            delete held;
-          }};
-}
-
 py::list rows_as_ints(const Matrices& matrix) {
   py::list rows;
   for (std::size_t r = 0; r < matrix.rows; ++r) {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from hashweave import _native
+from hashweave import _memory, _native
 from hashweave._errors import InputError
 
 Path = str | os.PathLike[str]
@@ -75,6 +75,13 @@ def contiguous(name: str, value: Any) -> Buffer:
     return view if view.c_contiguous else view.tobytes()
 
 
+def writable(name: str, value: Any) -> Buffer:
+    view = contiguous(name, value)
+    if not isinstance(view, memoryview) or view.readonly:
+        raise InputError(f"{name} must be contiguous and writable, as a bytearray is")
+    return view
+
+
 def path(value: Path) -> bytes:
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"a path must be a str or a pathlib.Path, not {type(value).__name__}")
@@ -89,6 +96,8 @@ def source(value: Readable) -> _native.Source:
         return value
     if isinstance(value, str | os.PathLike):
         return _native.Source.file(path(value))
+    if _memory.is_on_gpu(value):
+        return _memory.gpu_source(value)
     return _native.Source.memory(contiguous("a source that is not a path", value))
 
 
@@ -99,4 +108,4 @@ def anchored(value: Readable) -> Any:
 
 def picklable(value: Any) -> str | bytes:
     """An anchored source."""
-    return value if isinstance(value, str) else bytes(memoryview(value))
+    return value if isinstance(value, str) else bytes(contiguous("the source of an object that is copied", value))

@@ -4,11 +4,12 @@ import enum
 import functools
 import io
 import mmap
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, TypeVar
 
-from hashweave import _arguments, _native, _progress
+from hashweave import _arguments, _memory, _native, _progress
 from hashweave._display import html_gauges, html_summary
 from hashweave._errors import InputError
 from hashweave._manifest import Manifest
@@ -115,17 +116,20 @@ class _Sender:
         return range(only, only + 1)
 
     def _packets(
-        self, sender: _native.Encoder | _native.Receiver, generation: int | range | None, count: int | None
+        self, sender: _native.Encoder | _native.Receiver, generation: int | range | None, count: int | None, out: Any
     ) -> Packets:
+        if out is not None and _memory.is_on_gpu(out):
+            output, made = _memory.gpu_output(out), self._packets(sender, generation, count, None)
+            output.append(made._packets)
+            return made
         count = _arguments.optional_natural("count", count)
         wanted = self._generations(generation)
-        if not wanted:
-            return Packets()
-        if wanted.step != 1:
-            return Packets(packet for one in wanted for packet in self._packets(sender, one, count))
-        first, last = (_arguments.natural("generation", end) for end in (wanted[0], wanted[-1]))
-        self._calls += 1
-        return Packets(sender.packets(first, last + 1, count))
+        packets = None if out is None else _native.Packets.into(_arguments.writable("out", out))
+        for run in filter(None, [wanted] if wanted.step == 1 else map(self._generations, wanted)):
+            first, last = (_arguments.natural("generation", end) for end in (run[0], run[-1]))
+            self._calls += 1
+            packets = sender.packets(first, last + 1, count, packets)
+        return Packets(() if packets is None else packets)
 
 
 def _native_manifest(manifest: Manifest) -> _native.Manifest:
@@ -144,7 +148,7 @@ def verify(
 
 
 class Encoder(_Sender):
-    """Makes packets from the published file, given as a path or a buffer.
+    """Makes packets from the published file, given as a path, a buffer or a GPU array.
 
     A `systematic` encoder sends each generation's blocks as they are, once, and random combinations after that.
     A `seed` makes the coefficients repeatable; they come from the OS otherwise.
@@ -178,9 +182,12 @@ class Encoder(_Sender):
         }
         return functools.partial(Encoder, **options), (self.manifest, _arguments.picklable(self._source))
 
-    def packets(self, generation: int | range | None = None, count: int | None = None) -> Packets:
-        """`count` new packets for each generation; by default, for all generations, as many as each has blocks."""
-        return self._packets(self._encoder, generation, count)
+    def packets(self, generation: int | range | None = None, count: int | None = None, *, out: Any = None) -> Packets:
+        """`count` new packets for each generation; by default, for all generations, as many as each has blocks.
+
+        With `out`, they are written end to end into that buffer or GPU array, and `nbytes` says how far they reach.
+        """
+        return self._packets(self._encoder, generation, count, out)
 
     def validate(self, generation: int | range | None = None) -> None:
         """Checks now that the source and the blocks' signatures fit the manifest, by default in all generations.
@@ -196,7 +203,7 @@ def _spilling(memory_bytes: int | None, directory: _arguments.Path | None) -> _n
     return _native.SpillOptions(_arguments.optional_natural("memory_bytes", memory_bytes), folder)
 
 
-def _tally(counts: list[int]) -> Counter[Verdict]:
+def tally(counts: list[int]) -> Counter[Verdict]:
     return +Counter(dict(zip(_VERDICTS, counts, strict=True)))
 
 
@@ -223,15 +230,18 @@ class _Receiver(_Sender):
 
         That is many times faster if they are shuffled. Counts the verdicts reached in this call.
         """
-        return sum(map(_tally, _each_batch(self._receiver.offer, packets, progress)), Counter())
+        return sum(map(tally, _each_batch(self._receiver.offer, packets, progress)), Counter())
 
     def flush(self) -> Counter[Verdict]:
         """Judges the packets that `offer` left waiting. `add` does so too."""
-        return _tally(self._receiver.flush())
+        return tally(self._receiver.flush())
 
-    def packets(self, generation: int | range | None = None, count: int | None = None) -> Packets:
-        """`count` new packets for each generation with anything held; by default, as many as its rank."""
-        return self._packets(self._receiver, generation, count)
+    def packets(self, generation: int | range | None = None, count: int | None = None, *, out: Any = None) -> Packets:
+        """`count` new packets for each generation with anything held; by default, as many as its rank.
+
+        `out` is as for an Encoder.
+        """
+        return self._packets(self._receiver, generation, count, out)
 
     def _snapshot(self) -> Packets:
         self.flush()
@@ -302,6 +312,8 @@ class Recoder(_Receiver):
 class Decoder(_Receiver):
     """Rebuilds the file: in memory, or at the path `output`, where it appears only once it is complete.
 
+    `output` may also be a writable buffer or a GPU array, which gets each generation once it has matched its digest.
+
     With `resume`, progress stays in hidden files beside the output until then, and a later decoder of the same
     manifest and output starts from it, after checking it all again.
     """
@@ -310,7 +322,7 @@ class Decoder(_Receiver):
         self,
         manifest: Manifest,
         *,
-        output: _arguments.Path | _native.Output | None = None,
+        output: _arguments.Path | _arguments.Buffer | _native.Output | None = None,
         resume: bool = False,
         device: str | None = None,
         memory_bytes: int | None = None,
@@ -318,11 +330,15 @@ class Decoder(_Receiver):
     ) -> None:
         native, chosen = _native_manifest(manifest), _arguments.device(device)
         spilling = _spilling(memory_bytes, spill_directory)
-        if resume and output is None:
-            raise InputError("a decoder can only resume with an output")
-        if not isinstance(output, _native.Output | None):
+        if isinstance(output, str | os.PathLike):
             path = _arguments.path(output)
             output = _native.Output.resumable_file(path, native.id) if resume else _native.Output.file(path)
+        elif resume:
+            raise InputError("a decoder can only resume with an output that is a path")
+        elif _memory.is_on_gpu(output):
+            output = _memory.gpu_output(output)
+        elif not isinstance(output, _native.Output | None):
+            output = _native.Output.memory(_arguments.writable("an output that is not a path", output))
         self._has_output = output is not None
         self._options = {"device": chosen.name, "memory_bytes": memory_bytes}
         self._start_sending(None)

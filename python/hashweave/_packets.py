@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
-from hashweave import _arguments, _native
+from hashweave import _arguments, _memory, _native
 from hashweave._display import html_summary, size_text
 from hashweave._manifest import Manifest
 
@@ -19,6 +19,21 @@ class Packets(Sequence[bytes]):
         if not isinstance(packets, _native.Packets):
             packets = _native.Packets(_arguments.contiguous("a packet", packet) for packet in packets)
         self._packets: _native.Packets = packets
+
+    @classmethod
+    def view(cls, buffer: Any) -> Packets:
+        """Whole packets that lie end to end in a buffer, which must not change while they are in use.
+
+        Nothing is copied, so a GPU reads pinned memory directly. Packets in a GPU array are copied to the host.
+        """
+        if _memory.is_on_gpu(buffer):
+            return cls(_native.Packets.read(_memory.gpu_source(buffer)))
+        return cls(_native.Packets.view(_arguments.contiguous("the buffer", buffer)))
+
+    @property
+    def nbytes(self) -> int:
+        """The size of them all."""
+        return memoryview(self._packets).nbytes
 
     def __len__(self) -> int:
         return len(self._packets)
@@ -51,10 +66,10 @@ class Packets(Sequence[bytes]):
         return Packets, (list(self),)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} packets, {memoryview(self._packets).nbytes} bytes>"
+        return f"<{len(self)} packets, {self.nbytes} bytes>"
 
     def _repr_html_(self) -> str:
-        size = memoryview(self._packets).nbytes
+        size = self.nbytes
         facts = {
             "count": f"{len(self):,}",
             "size": size_text(size),
@@ -71,8 +86,7 @@ class PacketReader:
 
     def __init__(self, manifest: Manifest, source: _arguments.Readable) -> None:
         native = _arguments.instance("the manifest", manifest, Manifest)._manifest
-        self._source = _arguments.source(source)
-        self._reader = _native.PacketReader(native, self._source)
+        self._reader = _native.PacketReader(native, _arguments.source(source))
         self._made_from = manifest, _arguments.anchored(source)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,11 +94,9 @@ class PacketReader:
         return PacketReader, (self._made_from[0], _arguments.picklable(self._made_from[1]))
 
     def __iter__(self) -> Iterator[Packets]:
-        size = self._source.size
-        piece = BATCH_BYTES if size is None else min(BATCH_BYTES, size + 1)
-        count = piece
-        while count:
-            packets, count = self._reader.read(piece)
+        ended = False
+        while not ended:
+            packets, ended = self._reader.read(BATCH_BYTES)
             if len(packets):
                 yield Packets(packets)
 

@@ -25,19 +25,22 @@ class Batch : public ::testing::TestWithParam<bool>, public Verifier {
   // Packet i is (2, 2 + errors[i]), ten to a generation.
   std::vector<std::size_t> invalid(const std::vector<int>& errors, std::optional<unsigned> weight_bits = {}) {
     const OwnedMatrices rows = OwnedMatrices::zeros({1, errors.size(), 2}, ring.symbol_limit().bits());
-    std::vector<std::size_t> all(errors.size());
-    std::vector<std::size_t> generations;
+    const PacketCodec codec({}, {.size = errors.size(), .blocks = 1, .symbols = 1, .symbol_bytes = 1}, ring, 0);
+    std::vector<Packet> packets;
+    std::vector<Packet*> list;
+    packets.reserve(errors.size());
     for (std::size_t i = 0; i < errors.size(); ++i) {
       *rows.at(0, i, 0) = 2;
       *rows.at(0, i, 1) = 2 + errors[i];
-      all[i] = i;
-      generations.push_back(i / 10);
+      list.push_back(&packets.emplace_back(codec.with_coefficients(i / 10, rows.element(0, i, 0), rows.words)));
+      list.back()->set_payload(rows.column_range(1, 1), 0, i);
     }
     judged.clear();
-    auto found =
-        find_invalid(*this, "cpu", ring, {rows.column_range(0, 1), rows.column_range(1, 1), rows.column_range(0, 0)},
-                     generations, all, weight_bits);
-    std::ranges::sort(found);
+    mark_invalid(*this, "cpu", codec, list, weight_bits);
+    std::vector<std::size_t> found;
+    for (std::size_t i = 0; i < packets.size(); ++i) {
+      if (packets[i].verdict == Verdict::kPolluted) found.push_back(i);
+    }
     return found;
   }
 

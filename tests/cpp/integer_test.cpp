@@ -2,6 +2,7 @@
 #include "base/packing.hpp"
 #include "coding/receiver_state.hpp"
 #include "compute/integer_matrices.hpp"
+#include "format/packet_writer.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {
@@ -66,7 +67,9 @@ TEST(Integers, N6AMultipleOfThePrimeIsCalledDependentAndDecodingGoesOn) {
     const std::array<Word, 2> coefficients{first, second};
     const std::array<Word, 1> payload{3 * first + 5 * second};
     Packets packets;
-    manifest.state().codec.append(packets, {{{0, WireCoefficients::of_row(coefficients, 1), payload, nullptr}}});
+    PacketView view = manifest.state().codec.with_coefficients(0, coefficients, 1);
+    view.set_payload(Matrices::dense(payload.data(), {}, kWordBits), 0, 0);
+    append_packets(manifest.state().codec, {view}, packets);
     return packets;
   };
   OpenDecoder decoder(manifest);

@@ -198,7 +198,7 @@ def test_a_boundary_anywhere_loses_and_doubles_nothing(each, batch_bytes, batch)
     batch_bytes(batch)
     scans = [piece.scan(each.manifest) for piece in _scanning.Piece.all_of(_storage.SharedInput.of("packets"))]
     assert [packet for packets, _, _ in scans for packet in packets] == expected
-    assert [content[offset : offset + length] for _, _, places in scans for offset, length in places] == expected
+    assert [content[offset : offset + length] for _, _, places in scans for offset, length, _ in places] == expected
     assert sum(found.foreign_packets for _, found, _ in scans) == reader.foreign_packets > 0
     assert sum(found.skipped_bytes for _, found, _ in scans) == reader.skipped_bytes > 0
 

@@ -1,16 +1,15 @@
 """The commands that publish, send and receive a file."""
 
-import functools
 import os
 from argparse import Namespace
-from collections import Counter
 
 import hashweave as hw
+from hashweave import _native
 from hashweave._cli import files
-from hashweave._cli.intake import read_packets
+from hashweave._cli.intake import Intake, reading
 from hashweave._cli.manifests import load_manifest, manifest_outputs, publishing_options
 from hashweave._cli.terminal import progress
-from hashweave._runs import Encoding, packets_lacking, with_extra
+from hashweave._runs import file_options, packets_lacking
 
 
 def keygen(arguments: Namespace) -> int:
@@ -41,13 +40,9 @@ def encode(arguments: Namespace) -> int:
     with files.open_output(arguments.output, [arguments.file, arguments.manifest]) as output:
         manifest = load_manifest(arguments)
         source = files.open_input(arguments.file)
-        encoding = Encoding(arguments.extra, arguments.systematic, arguments.seed)
         with progress("encode", manifest.size) as bar:
-            for run in encoding.runs(manifest, source, arguments.device):
-                for packets in encoding.batches(manifest, source, arguments.device, run):
-                    output.append(packets)
-                bar.show(manifest.size * run.stop // manifest.generations)
-        output.commit()
+            options = file_options(arguments.device, arguments.seed, arguments.extra, bar.show)
+            _native.encode_file(manifest._manifest, source, output, options, arguments.systematic)
     return 0
 
 
@@ -55,26 +50,10 @@ def recode(arguments: Namespace) -> int:
     """Verify packets and mix them into new ones: as many as the rank held, plus the extra."""
     with files.open_output(arguments.output, [*arguments.packets, arguments.manifest]) as output:
         manifest = load_manifest(arguments)
-        roomy_folder = os.fsdecode(output.directory) or None
-        relay = hw.Recoder(manifest, seed=arguments.seed, device=arguments.device, spill_directory=roomy_folder)
-
-        def send(generation: int) -> None:
-            output.append(relay.packets(generation, with_extra(relay.rank(generation), arguments.extra))._packets)
-            relay.release(generation)
-
-        def add(packets: hw.Packets) -> Counter[hw.Verdict]:
-            verdicts = relay.offer(packets)
-            for generation in relay.take_filled():
-                send(generation)
-            return verdicts
-
-        intake = read_packets("recode", manifest, arguments.packets, add)
-        intake.verdicts += relay.flush()
-        if manifest.generations and not intake.verdicts[hw.Verdict.ACCEPTED]:
-            raise hw.InputError(f"there is no valid packet to recode ({intake})")
-        for generation in range(manifest.generations):
-            send(generation)
-        output.commit()
+        with reading("recode", arguments, arguments.seed, arguments.extra) as (packets, options):
+            intake = Intake.of(_native.recode_files(manifest._manifest, packets, output, options))
+    if manifest.generations and not intake.verdicts[hw.Verdict.ACCEPTED]:
+        raise hw.InputError(f"there is no valid packet to recode ({intake})")
     intake.mention_damage()
     return 0
 
@@ -83,9 +62,9 @@ def verify(arguments: Namespace) -> int:
     """Check every packet. The status is 1 if any is bad or bytes were skipped."""
     files.check_inputs([*arguments.packets, arguments.manifest])
     manifest = load_manifest(arguments)
-    judge = functools.partial(hw.verify, manifest, device=arguments.device)
-    judge([])  # a wrong device is an error even if there are no packets
-    return read_packets("verify", manifest, arguments.packets, judge).end_verify()
+    with reading("verify", arguments) as (packets, options):
+        intake = Intake.of(_native.verify_files(manifest._manifest, packets, options))
+    return intake.end_verify()
 
 
 def decode(arguments: Namespace) -> int:
@@ -95,9 +74,11 @@ def decode(arguments: Namespace) -> int:
     manifest = load_manifest(arguments)
     with files.open_output(arguments.output, inputs, binary=False, resuming=manifest) as output:
         journal = os.fsdecode(output.journal)
-        with hw.Decoder(manifest, output=output, device=arguments.device) as decoder:
-            intake = read_packets("decode", manifest, arguments.packets, decoder.offer, lambda: decoder.complete)
-            intake.verdicts += decoder.flush()
+        with (
+            hw.Decoder(manifest, output=output, device=arguments.device) as decoder,
+            reading("decode", arguments) as (packets, options),
+        ):
+            intake = Intake.of(_native.decode_files(decoder._decoder, packets, options))
     generations = range(manifest.generations)
     kept = journal and any(map(decoder.rank, generations))
     advice = f"; the next decode resumes from {os.path.splitext(journal)[0]}.*" if kept else ""

@@ -76,7 +76,7 @@ def demo(arguments: Namespace) -> int:
     relays = [hw.Recoder(hw.Manifest.load(bytes(manifest), id=manifest.id), device=device) for _ in range(2)]
     decoder = hw.Decoder(hw.Manifest.load(bytes(manifest), id=manifest.id), device=device)
     with progress("send", len(content)) as bar:
-        for run in generation_runs(manifest, manifest.blocks):
+        for run in generation_runs(manifest):
             with stages.timing("encode"):
                 packets = encoder.packets(run)
             for number, relay in enumerate(relays, start=1):

@@ -1,20 +1,33 @@
 """Reading packet files, and reporting what became of their content."""
 
+from __future__ import annotations
+
+import contextlib
+import os
+from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
 
 import hashweave as hw
+from hashweave import _native
 from hashweave._cli import files
 from hashweave._cli.terminal import progress, say
+from hashweave._coding import tally
 from hashweave._display import plural
+from hashweave._runs import file_options
 
 
 @dataclass
 class Intake:
-    verdicts: Counter[hw.Verdict] = field(default_factory=Counter)
-    skipped_bytes: int = 0
-    diagnosis: str = ""
+    verdicts: Counter[hw.Verdict]
+    skipped_bytes: int
+    diagnosis: str
+
+    @classmethod
+    def of(cls, intake: _native.Intake) -> Intake:
+        return cls(tally(intake.counts), intake.skipped_bytes, os.fsdecode(intake.diagnosis))
 
     @property
     def clean(self) -> bool:
@@ -51,28 +64,11 @@ class Intake:
         return 1
 
 
-def read_packets(
-    label: str,
-    manifest: hw.Manifest,
-    names: Sequence[str],
-    judge: Callable[[hw.Packets], Iterable[hw.Verdict]],
-    enough: Callable[[], bool] = lambda: False,
-) -> Intake:
-    intake, total, done = Intake(), files.total_size(names), 0
-    with progress(label, total) as bar:
-        for name in names:
-            reader = hw.PacketReader(manifest, files.open_input(name))
-            for packets in reader:
-                intake.verdicts.update(judge(packets))
-                bar.show(done + reader.bytes_read)
-                # A pipe is read to its end, or its writer would fail.
-                if total is not None and enough():
-                    break
-            done += reader.bytes_read
-            intake.verdicts[hw.Verdict.FOREIGN] += reader.foreign_packets
-            intake.skipped_bytes += reader.skipped_bytes
-            if reader.diagnosis and not intake.diagnosis:
-                intake.diagnosis = f"{name}: {reader.diagnosis}"
-            if total is not None and enough():
-                break
-    return intake
+@contextlib.contextmanager
+def reading(
+    label: str, arguments: Namespace, seed: int | None = None, extra: Fraction = Fraction(0)
+) -> Iterator[tuple[Callable[[], _native.Source | None], _native.FileOptions]]:
+    """Shows a bar. Gives a function that opens a command's packet files one by one, and the options for its job."""
+    sources = map(files.open_input, arguments.packets)
+    with progress(label, files.total_size(arguments.packets)) as bar:
+        yield lambda: next(sources, None), file_options(arguments.device, seed, extra, bar.show)

@@ -94,10 +94,10 @@ def verify(
 
 
 def _locate(run_length: int, context: Context, piece: Piece) -> tuple[Findings, NDArray[np.void]]:
-    packets, findings, places = piece.scan(context.manifest)
+    _, findings, places = piece.scan(context.manifest)
     stretches: list[tuple[int, int, int, int, int]] = []
     follower = None
-    for generation, (offset, length) in zip(packets.generations(), places, strict=True):
+    for offset, length, generation in places:
         run = generation // run_length
         if (run, offset, length) == follower:
             stretches[-1] = (*stretches[-1][:-1], stretches[-1][-1] + 1)

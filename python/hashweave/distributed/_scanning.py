@@ -7,7 +7,7 @@ a piece is therefore in the same state when it gets there, and each packet belon
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import hashweave as hw
@@ -15,13 +15,11 @@ from hashweave import _native
 from hashweave.distributed._ranges import cut
 from hashweave.distributed._storage import SharedInput
 
-_HEADER_BYTES = 52
 _TELLING_BYTES = 1 << 16  # a scanner tells a file's kind by so many
 
 
 def _reach(manifest: hw.Manifest) -> int:
-    """A bound on the undecided bytes: a packet, and a header that starts in its last byte."""
-    return manifest.max_packet_bytes + _HEADER_BYTES
+    return _native.PacketReader(manifest._manifest, _native.Source.memory(b"")).reach
 
 
 @dataclass(frozen=True)
@@ -43,27 +41,19 @@ class Piece:
     def all_of(cls, source: SharedInput) -> list[Piece]:
         return [cls(source, span) for span in (*cut(source.size), range(source.size, source.size))]
 
-    def scan(self, manifest: hw.Manifest) -> tuple[hw.Packets, Findings, Iterator[tuple[int, int]]]:
-        """The packets, the counts, and each packet's offset and length, which are found only if they are asked for."""
+    def scan(self, manifest: hw.Manifest) -> tuple[hw.Packets, Findings, list[tuple[int, int, int]]]:
+        """The packets, the counts, and each packet's offset, length and generation."""
         start = max(0, self.span.start - _reach(manifest))
         [content] = self.source.read([(start, self.span.stop - start)])
         scanner = _native.PacketReader(manifest._manifest, _native.Source.memory(content))
-        earlier, _ = scanner.read(self.span.start - start)
+        scanner.read(self.span.start - start)
         foreign, skipped, diagnosis = scanner.foreign_packets, scanner.skipped_bytes, scanner.diagnosis
         found, _ = scanner.read(len(self.span) or 1)
         if self.span:  # the end would diagnose the lead-in as if it were the file's start
             diagnosis = scanner.diagnosis
         packets = hw.Packets(found)
-
-        def locate(position: int) -> Iterator[tuple[int, int]]:
-            for packet in packets:
-                if not content.startswith(packet, position):
-                    position = content.index(packet, position)
-                yield start + position, len(packet)
-                position += len(packet)
-
         findings = Findings(len(packets), scanner.foreign_packets - foreign, scanner.skipped_bytes - skipped, diagnosis)
-        return packets, findings, locate(skipped + memoryview(earlier).nbytes)
+        return packets, findings, [(start + offset, size, generation) for offset, size, generation in scanner.places()]
 
 
 def _diagnose_file(manifest: hw.Manifest, source: SharedInput, findings: Sequence[Findings], ended: bool) -> str:

@@ -70,8 +70,7 @@ class _Sending:
     encoding: Encoding
 
     def packets(self, context: Context, run: range) -> memoryview:
-        [packets] = self.encoding.batches(context.manifest, self.source.checked(), context.device, run)
-        return packets
+        return self.encoding.packets(context.manifest, self.source.checked(), context.device, run)
 
 
 @dataclass(frozen=True)
@@ -125,7 +124,7 @@ def encode(
     shared = SharedInput.of(source)
     # There is always a seed, so that a task that runs twice writes the same bytes.
     encoding = Encoding(_percent(extra), bool(systematic), secrets.randbits(64) if seed is None else seed)
-    runs = encoding.runs(manifest, source, "cpu")
+    runs = encoding.runs(manifest, source)
     size_of = partial(run_bytes, manifest)
     with Draft(output, [shared]) as draft, Job(client, manifest, device, threads) as job:
         sending = _Sending(shared, draft.shared, encoding)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import ipaddress
 import struct
@@ -20,7 +21,6 @@ _PACKET_FRAME_BYTES = 1 << 20
 
 GREETING = struct.Struct(f"<{len(MAGIC)}s32s{NODE_BYTES}sH")
 FRAME_HEADER = struct.Struct("<BI")
-_PACKET_HEADER = struct.Struct("<40xII4x")  # the generation, and the bytes that follow
 
 
 class ProtocolError(Exception):
@@ -104,13 +104,8 @@ def parse_peers(body: bytes) -> list[Address]:
 
 def split_packets(body: bytes) -> tuple[int, list[bytes]]:
     """The generation and the packets of a PACKETS frame. Whether they are well formed is the decoder's to say."""
-    generations, packets, start = set(), [], 0
-    while len(body) - start >= _PACKET_HEADER.size:
-        generation, length = _PACKET_HEADER.unpack_from(body, start)
-        end = start + _PACKET_HEADER.size + length
-        generations.add(generation)
-        packets.append(body[start:end])
-        start = end
-    if start != len(body) or len(generations) != 1:
-        raise ProtocolError("sent a frame that is not whole packets of one generation")
-    return generations.pop(), packets
+    with contextlib.suppress(hw.InputError, ValueError):
+        packets = hw.Packets.view(body)
+        [generation] = set(packets._packets.claimed_generations())
+        return generation, list(packets)
+    raise ProtocolError("sent a frame that is not whole packets of one generation")
