@@ -20,7 +20,7 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20;
 class SpareBlocks {
  public:
   static constexpr std::size_t kSmallest = std::size_t{128} << 10;
-  static constexpr std::size_t kLargest = std::size_t{48} << 20;
+  static constexpr std::size_t kLargest = std::size_t{96} << 20;
 
   /// Returns null if there is none of that size.
   void* take(std::size_t bytes) {
@@ -37,7 +37,7 @@ class SpareBlocks {
   }
 
  private:
-  static constexpr std::size_t kTotal = std::size_t{96} << 20;
+  static constexpr std::size_t kTotal = std::size_t{160} << 20;
 
   struct Block {
     void* start;

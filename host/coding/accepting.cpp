@@ -41,32 +41,44 @@ void Receiver::State::judge(std::span<Trial> trials) {
   }
   independence().choose(open);
   solve_first(open);
-  independence().confirm(open);
   verify_chosen(open);
   keep(open);
 }
 
-// Only the packets that would raise the rank are verified. A forged one may have taken the place of an honest one, and
-// there the rest are verified too, and the choice is made again among the good.
+// Only the chosen packets are verified. A forged one may have taken the place of an honest one, and there the rest are
+// verified too, and the choice is made again among the good.
 void Receiver::State::verify_chosen(Trials trials) {
-  std::vector<Packet*> unchecked;
-  for (const Trial* trial : trials) unchecked.append_range(trial->chosen);
-  verify_packets(manifest.state(), device, unchecked);
-
-  std::vector<Trial*> spoiled;
-  unchecked.clear();
-  for (Trial* const trial : trials) {
-    if (std::ranges::none_of(trial->chosen, &Packet::is_bad)) continue;
-    ++bad_packets;
-    // Both lists are in the order of arrival, and so of address.
-    std::ranges::set_difference(trial->candidates, trial->chosen, std::back_inserter(unchecked));
-    if (trial->chosen.size() < trial->candidates.size() || trial->extension) spoiled.push_back(trial);
-    std::erase_if(trial->chosen, std::mem_fn(&Packet::is_bad));
+  const auto verify_new = [&](Trials some, std::vector<Packet*> Trial::* part) {
+    std::vector<Packet*> packets;
+    for (const Trial* trial : some)
+      std::ranges::remove_copy_if(trial->*part, std::back_inserter(packets), &Packet::verified);
+    verify_packets(manifest.state(), device, packets);
+    for (Packet* const packet : packets) packet->verified = true;
+  };
+  for (std::vector<Trial*> open(std::from_range, trials); !open.empty(); independence().choose(open)) {
+    // A card tests while the payloads are on their way to it. The host waits, in case a forgery changes the choice.
+    if (!device.backend().keeps_on_host()) independence().confirm(open);
+    verify_new(open, &Trial::chosen);
+    std::vector<Trial*> spoiled, standing, undecided;
+    for (Trial* const trial : open) {
+      // What is left of independent packets is independent, so with no others to try there is no need to choose again.
+      const bool has_alternatives = trial->chosen.size() < trial->candidates.size() || trial->extension;
+      const bool had_bad = std::erase_if(trial->chosen, std::mem_fn(&Packet::is_bad)) > 0;
+      if (had_bad) spoiled.push_back(trial);
+      (had_bad && has_alternatives ? undecided : standing).push_back(trial);
+    }
+    independence().confirm(standing);
+    for (Trial* const trial : standing) {
+      if (trial->choice != Trial::Choice::kDoubted) continue;
+      trial->may_presume = false;
+      undecided.push_back(trial);
+    }
+    std::ranges::sort(undecided, {}, &Trial::generation);
+    bad_packets += spoiled.size();
+    verify_new(spoiled, &Trial::candidates);
+    for (Trial* const trial : spoiled) std::erase_if(trial->candidates, std::mem_fn(&Packet::is_bad));
+    open = std::move(undecided);
   }
-  verify_packets(manifest.state(), device, unchecked);
-  for (Trial* const trial : spoiled) std::erase_if(trial->candidates, std::mem_fn(&Packet::is_bad));
-  independence().choose(spoiled);
-  independence().confirm(spoiled);
 }
 
 // The ranks change only after all the copies have been made, so running out of memory leaves each generation as it was.

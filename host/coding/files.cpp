@@ -22,7 +22,8 @@ void add_to(Tally& total, const Tally& part) {
   std::ranges::transform(total.counts, part.counts, total.counts.begin(), std::plus());
 }
 
-/// Writes each batch to a file while the next is being made. A stream gets it at once, since its reader may be waiting, and a small batch is not worth a thread.
+/// Writes each batch to a file while the next is being made. A stream gets it at once, since its reader may be waiting,
+/// and a small batch is not worth a thread.
 class BatchOutput {
  public:
   explicit BatchOutput(const Output& output) : output_(output), is_stream_(!output.written()) {}

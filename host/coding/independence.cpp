@@ -68,7 +68,7 @@ LinearSystem Independence::system_of(Trial& trial) const {
 // The rank at least doubles with each test of a generation, so all its tests together cost little more than the last.
 bool Independence::presume(Trial& trial) const {
   const std::size_t room = trial.blocks - trial.rank;
-  if (trial.echelon || codec.ring().integers() != nullptr ||
+  if (!trial.may_presume || trial.echelon || codec.ring().integers() != nullptr ||
       trial.candidates.size() < std::min(room, std::max(trial.rank, kMinPresumedPackets)))
     return false;
   std::vector<bool> known(trial.blocks);
@@ -90,8 +90,8 @@ void Independence::choose(Trials trials) const {
   std::vector<Trial*> exact;
   for (Trial* const trial : trials) {
     trial->chosen.clear();
-    trial->presumed = presume(*trial);
-    if (!trial->presumed) exact.push_back(trial);
+    trial->choice = presume(*trial) ? Trial::Choice::kPresumed : Trial::Choice::kCertain;
+    if (trial->choice == Trial::Choice::kCertain) exact.push_back(trial);
   }
   choose_exactly(exact);
 }
@@ -113,14 +113,14 @@ void Independence::choose_exactly(Trials trials) const {
     }
     trial.extension.emplace(trial.echelon->free_count(), prime.bits());
     trial.chosen = extend_echelon(codec, backend, prime, *trial.echelon, trial.candidates, *trial.extension);
-    trial.presumed = false;
   });
 }
 
 void Independence::confirm(Trials trials) const {
   std::vector<Trial*> presumed;
   std::vector<LinearSystem> systems;
-  std::ranges::copy_if(trials, std::back_inserter(presumed), &Trial::presumed);
+  std::ranges::copy_if(trials, std::back_inserter(presumed),
+                       [](const Trial* trial) { return trial->choice == Trial::Choice::kPresumed; });
   for (Trial* const trial : presumed) systems.push_back(system_of(*trial));
   for_each_stack(systems, [&](Systems stack) {
     const std::size_t bytes = stack.front()->blocks() * codec.row_layout().bytes();
@@ -138,12 +138,8 @@ void Independence::confirm(Trials trials) const {
     };
     device.backend().run(stack.size(), {.bytes = bytes, .nanoseconds = coded * (2000 + coded * coded)}, test);
   });
-  std::vector<Trial*> wrong;
-  for (std::size_t i = 0; i < systems.size(); ++i) {
-    presumed[i]->presumed = false;
-    if (!systems[i].has_diagonal_pivots) wrong.push_back(presumed[i]);
-  }
-  choose_exactly(wrong);
+  for (std::size_t i = 0; i < systems.size(); ++i)
+    presumed[i]->choice = systems[i].has_diagonal_pivots ? Trial::Choice::kCertain : Trial::Choice::kDoubted;
 }
 
 }  // namespace hashweave

@@ -17,8 +17,13 @@ struct Trial {
   std::optional<PacketStore::Loaded> held{};
   /// The candidates that are independent of the held packets and of the candidates before them.
   std::vector<Packet*> chosen{};
-  /// Whether `chosen` is only a guess: the first candidates that there is room for.
-  bool presumed = false;
+  enum class Choice : std::uint8_t {
+    kPresumed,  // `chosen` is only a guess: the first candidates that there is room for
+    kDoubted,   // the guess has failed its test
+    kCertain,
+  };
+  Choice choice = Choice::kCertain;
+  bool may_presume = true;
   std::optional<Echelon> extension{};  // of the chosen packets, if the echelon form chose them
 
   [[nodiscard]] bool fills() const { return rank + chosen.size() == blocks; }
@@ -36,7 +41,7 @@ struct Independence {
 
   /// Sets each trial's chosen packets, which may be presumed.
   void choose(Trials trials) const;
-  /// Tests the presumed choices, and corrects those that are wrong.
+  /// Makes each presumed choice certain or doubted.
   void confirm(Trials trials) const;
 
   /// The held packets and the chosen ones.

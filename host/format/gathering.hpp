@@ -16,6 +16,7 @@ struct Packet : PacketView {
   Verdict verdict = Verdict::kAccepted;
   /// Whether its payload's range has been checked. That waits until the payload is first read for another reason.
   bool range_checked = false;
+  bool verified = false;  // whether it has been through verification, whatever the outcome
   KeptRow kept_coefficients{}, kept_payload{};
 
   [[nodiscard]] bool is_bad() const { return verdict == Verdict::kPolluted || verdict == Verdict::kMalformed; }

@@ -13,7 +13,8 @@ struct ClaimChecker {
   unsigned weight_bits;
 
   /// Whether each set passes. All are judged in one call, each with fresh weights, and a lone packet with none. No
-  /// packet is in two sets, and each set is in order of generation. If a payload proves to be out of range, every set fails, and the scheme is not asked.
+  /// packet is in two sets, and each set is in order of generation. If a payload proves to be out of range, every set
+  /// fails, and the scheme is not asked.
   [[nodiscard]] std::vector<bool> check(std::span<const PacketList> sets) const;
 };
 

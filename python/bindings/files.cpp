@@ -109,7 +109,8 @@ void bind_packets(py::module_& module) {
       .def("claimed_generations",
            [](const Packets& packets) {
              std::vector<std::size_t> generations;
-             for (const ByteView packet : packets.views()) generations.push_back(PacketHeader::read_unchecked(packet).generation);
+             for (const ByteView packet : packets.views())
+               generations.push_back(PacketHeader::read_unchecked(packet).generation);
              return generations;
            })
       .def("__getitem__", [](const Packets& packets, std::size_t index) { return to_python(packets[index]); })

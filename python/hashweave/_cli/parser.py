@@ -77,11 +77,12 @@ def _add_scheduler(command: argparse.ArgumentParser, run: Callable[[argparse.Nam
 def _add_bench(bench: argparse.ArgumentParser) -> None:
     instead = bench.add_mutually_exclusive_group()
     for name, purpose in (
-        ("paper", "repeat the experiments of Chu, Zhao and Wang"),
-        ("schemes", "compare the schemes"),
-        ("sweep", "time the GPU's tuning choices"),
+        ("jobs", "time only whole jobs"),
+        ("paper", "repeat the experiments of Chu, Zhao and Wang instead"),
+        ("schemes", "compare the schemes instead"),
+        ("sweep", "time the GPU's tuning choices instead"),
     ):
-        instead.add_argument(f"--{name}", action="store_const", const=name, dest="benchmark", help=f"{purpose} instead")
+        instead.add_argument(f"--{name}", action="store_const", const=name, dest="benchmark", help=purpose)
     bench.add_argument("--json", metavar="FILE", help="also write the report here")
     bench.add_argument("--plot", metavar="FILE", help="also draw it, in a .png, .svg or .pdf file")
     bench.add_argument(

@@ -4,6 +4,7 @@
 and the name of the step that begins.
 """
 
+from hashweave.bench._jobs import jobs
 from hashweave.bench._operations import run
 from hashweave.bench._paper import paper
 from hashweave.bench._report import Report
@@ -11,4 +12,4 @@ from hashweave.bench._scheme_cases import SCHEME_CASES, SchemeCase
 from hashweave.bench._schemes import schemes
 from hashweave.bench._sweep import sweep
 
-__all__ = ["SCHEME_CASES", "Report", "SchemeCase", "paper", "run", "schemes", "sweep"]
+__all__ = ["SCHEME_CASES", "Report", "SchemeCase", "jobs", "paper", "run", "schemes", "sweep"]

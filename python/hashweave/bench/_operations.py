@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-import timeit
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from hashweave._display import plural, size_text
-from hashweave.bench import _measuring, _peers
+from hashweave.bench import _jobs, _measuring, _peers
 from hashweave.bench._measuring import DEFAULTS
 from hashweave.bench._report import Report, Row, Table, figure_text, milliseconds_text, spread_text
 
@@ -21,13 +18,7 @@ if TYPE_CHECKING:
 _OTHER_GROUPS = "modp1024", "modp2048", "modp3072"
 _FILE_OPERATIONS = "verify", "receive"
 _WITH_TABLES = "hash", "fixed-base"
-_DIGEST_BYTES = 8 << 20
-
-
-def _sha256_rate() -> float:
-    content = os.urandom(_DIGEST_BYTES)
-    runs = timeit.repeat(lambda: hashlib.sha256(content).digest(), number=1, repeat=5)
-    return float(_DIGEST_BYTES / _measuring.summary(runs)["median_seconds"])
+_JOBS_END = 0.2  # their share of the progress
 
 
 def _label(row: Row) -> str:
@@ -74,6 +65,7 @@ class OperationsReport(Report):
         ours = [_cells(row, "device") | self._comparisons(row) for row in self.data["results"]]
         theirs = [_cells(row, "peer") for row in self.data["peers"]]
         return [
+            _jobs.jobs_table(self.data, self.data["jobs"]),
             Table(self._setting(), ours, names=2),
             Table(f"Peers, on {plural(self.data['threads'], 'thread')}", theirs, names=2),
         ]
@@ -81,6 +73,8 @@ class OperationsReport(Report):
     def _notes(self) -> list[str]:
         rows = self.data["results"]
         notes = ["Rates count the payload made or hashed. Spread is the slowest run less the fastest, over the median."]
+        if self.data["jobs"]:
+            notes += _jobs.NOTES
         if self.data["skipped"]:
             notes.append(f"Left out, for want of a single GPU: {', '.join(self.data['skipped'])}.")
         if any(row["operation"] in _WITH_TABLES for row in rows):
@@ -168,7 +162,9 @@ def run(
     reference: bool = False,
     progress: _measuring.Progress = None,
 ) -> Report:
-    """Times the named operations, or else the usual ones, on `device`, or else on the default one and the CPU.
+    """Times the named operations, on `device` or else on the default one and the CPU.
+
+    If none is named, it times the whole `jobs` first, and then the usual operations.
 
     Without a `group`, the hash is timed in every named one. `bits` is the size of the operations on numbers. `count`
     fixes the generations, blocks or numbers in a call, and tables are sized for `table_blocks` results. `peers` adds
@@ -181,10 +177,13 @@ def run(
     data = _measuring.new_data(**options, peers=[], missing_peers=[])
     options |= {"devices": _measuring.chosen_devices(device), "reference": bool(reference)}
     ours_end = 0.5 if peers else 1  # the share of the progress
+    job_devices = [] if names else _jobs.devices_for_jobs(device, reference=bool(reference))
     with _measuring.telling(progress) as tell:
+        start = _JOBS_END if job_devices else 0
+        data["jobs"] = _jobs.measure_jobs(job_devices, options, tell, start)
 
         def tell_of_ours(done: int, total: int) -> None:
-            tell(0.8 * ours_end * done / total, "hashweave")
+            tell(start + (0.8 * ours_end - start) * done / total, "hashweave")
 
         rows = _measuring.measure(data, **options, operations=names, progress=tell_of_ours)
         hashes = [place for place, row in enumerate(rows) if row["operation"] == "hash"]
@@ -195,7 +194,7 @@ def run(
                 for row in _hashes_again(data, options | {"group": other}, [rows[place] for place in hashes])
             ]
         skipped = [name for name in names if all(row["operation"] != name for row in rows)]
-        data |= {"results": rows, "skipped": skipped, "sha256_bytes_per_second": _sha256_rate()}
+        data |= {"results": rows, "skipped": skipped, "sha256_bytes_per_second": _jobs.sha256_rate()}
         if peers:
             _add_peers(data, _measuring.announced(_peers.jobs_for(rows), tell, ours_end))
     return OperationsReport(data)
