@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
-from ndn import encoding
 from ndn.app_support.security_v2 import derive_cert
 from ndn.encoding import Component, Name, SignatureType
 from ndn.encoding.ndn_format_0_3 import DataPacketValue
 
 from hashweave.ndn import identity
+from ndn import encoding
 
 ALICE, GOVERNMENT, TOPIC = "/wonderland/Alice", "/moderators/Government", "safetyConfirmation"
 _META_INFO = encoding.MetaInfo(content_type=None, freshness_period=1000)

@@ -6,7 +6,7 @@ namespace hashweave {
 
 enum class Verdict : std::uint8_t {
   kAccepted,   ///< verified; a recoder or decoder also found it new, and kept it
-  kRedundant,  ///< adds nothing to what is held, so dropped unchecked
+  kRedundant,  ///< adds nothing to what is held, and may be valid or not
   kPolluted,   ///< well formed, but not a combination of the file's blocks
   kMalformed,  ///< cannot be parsed, holds a value out of range, or has only zero coefficients
   kForeign,    ///< names another file

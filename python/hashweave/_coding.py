@@ -25,7 +25,7 @@ class Verdict(enum.Enum):
     ACCEPTED = 0
     """Verified; a recoder or decoder also found it new, and kept it."""
     REDUNDANT = 1
-    """Adds nothing to what is held, so dropped unchecked."""
+    """Adds nothing to what is held, and may be valid or not."""
     POLLUTED = 2
     """Well formed, but not a combination of the file's blocks."""
     MALFORMED = 3

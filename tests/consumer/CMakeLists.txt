@@ -6,7 +6,15 @@ get_filename_component(root ../.. ABSOLUTE)
 add_subdirectory("${root}" hashweave)
 
 add_executable(consumer "${root}/examples/send_file.cpp")
-target_link_libraries(consumer PRIVATE hashweave::hashweave)
+if(PREBUILT_LIBRARY)
+  # This build's CUDA layer comes before the library, so the linker takes no CUDA code from that.
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+  target_link_libraries(consumer PRIVATE $<COMPILE_ONLY:hashweave::hashweave> $<TARGET_OBJECTS:hashweave_cuda>
+    "${PREBUILT_LIBRARY}" "${GMP_LIBRARY}" OpenSSL::Crypto)
+  add_dependencies(consumer hashweave_cuda)
+else()
+  target_link_libraries(consumer PRIVATE hashweave::hashweave)
+endif()
 file(GLOB_RECURSE headers RELATIVE "${root}/include" "${root}/include/*.hpp")
 foreach(header IN LISTS headers)
   foreach(copy 1 2)

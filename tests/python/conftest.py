@@ -15,7 +15,7 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 old_arkworks.complete()
-collect_ignore_glob = ["test_ndn_*.py"] if sys.version_info < (3, 11) else []  # python-ndn needs 3.11
+collect_ignore_glob = ["ndn/*"] if sys.version_info < (3, 11) else []  # python-ndn needs 3.11
 
 _LISTED = os.environ.get("HASHWEAVE_TEST_DEVICES")
 

@@ -17,9 +17,8 @@ from hashweave._cli.manifests import load_manifest, manifest_outputs, publishing
 from hashweave._cli.terminal import progress, say
 
 if TYPE_CHECKING:
-    from distributed import Client
-
     import hashweave.distributed
+    from distributed import Client
 
 
 def _check_inputs(names: Sequence[str]) -> None:

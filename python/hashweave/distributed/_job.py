@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 import dask.config
-from distributed import Client, Future, KilledWorker, as_completed
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 import hashweave as hw
+from distributed import Client, Future, KilledWorker, as_completed
 from hashweave import _arguments
 from hashweave._progress import Progress, reporter
 from hashweave.distributed._worker import Context, Item, Order, Result, accept, perform

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from distributed import Client
 from numpy.typing import NDArray
 
 import hashweave as hw
+from distributed import Client
 from hashweave import _arguments
 from hashweave._progress import Progress
 from hashweave._runs import generation_bytes, packets_lacking

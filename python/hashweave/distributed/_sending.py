@@ -10,9 +10,8 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from distributed import Client
-
 import hashweave as hw
+from distributed import Client
 from hashweave import _arguments
 from hashweave._progress import Progress
 from hashweave._runs import MAX_EXTRA_PERCENT, Encoding, generation_bytes

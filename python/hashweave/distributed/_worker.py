@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from distributed import Scheduler, get_client, get_worker
-
 import hashweave as hw
+from distributed import Scheduler, get_client, get_worker
 from hashweave import _native
 
 Item = TypeVar("Item")

@@ -6,12 +6,13 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
-from ndn import encoding
 from ndn.app_support import nfd_mgmt
 from ndn.appv2 import DEFAULT_LIFETIME, NDNApp
 from ndn.encoding import Name, ndnlp_v2
 from ndn.security import DigestSha256Signer
 from ndn.transport.face import Face
+
+from ndn import encoding
 
 Send = Callable[[bytes], object]
 """Delivers a packet to one of the forwarder's neighbours, and stands for that neighbour."""

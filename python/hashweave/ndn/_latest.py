@@ -3,11 +3,11 @@
 An Interest for PREFIX alone would not do, since a cache answers it with the lowest fresh name that it holds.
 """
 
-from ndn import encoding
 from ndn.appv2 import NDNApp
 from ndn.security import DigestSha256Signer
 
 from hashweave.ndn import _names, _serving
+from ndn import encoding
 
 COMPONENT = "latest"
 _FRESHNESS_MS = 1  # the least that still satisfies MustBeFresh, so that no cache hides a newer message

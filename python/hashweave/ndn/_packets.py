@@ -9,12 +9,12 @@ from __future__ import annotations
 import dataclasses
 from typing import NamedTuple
 
-from ndn import encoding
 from ndn.encoding.ndn_format_0_3 import DataPacketValue
 
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
 from hashweave.ndn import _names
+from ndn import encoding
 
 MAX_BODY_BYTES = 8000  # leaves the moderator room for names of ordinary length
 _MAX_PACKET_BYTES = 8800  # NFD closes a face that sends more

@@ -7,12 +7,12 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ndn import encoding, types
 from ndn.appv2 import NDNApp, pass_all
 
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
 from hashweave.ndn import _names
+from ndn import encoding, types
 
 _MAX_PENDING = 256  # Interests are unsigned, so anyone can send any number
 _UNANSWERED = InputError, types.InterestNack, types.InterestTimeout, types.InterestCanceled, types.NetworkError

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ndn import encoding
 from ndn.types import ValidResult
 
 from hashweave import _arguments, ibas
 from hashweave._errors import InputError
 from hashweave.ndn import _names
+from ndn import encoding
 
 SIGNATURE_TYPE = 240
 _UNASSIGNED_TYPES = range(201, 256)  # the paper's 4 has since gone to HMAC; these still fit one byte

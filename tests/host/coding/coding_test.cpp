@@ -109,6 +109,32 @@ TEST_P(Coding, AScannerLosesOnlyWhatWasHitHoweverTheBytesArrive) {
   }
 }
 
+TEST_P(Coding, WholeFilesGoThroughMemoryInSmallBatches) {
+  const Manifest manifest = published(file);
+  const FileOptions options{
+      .coding = {device, 1}, .packets_for = [](std::size_t rank) { return rank + 1; }, .batch_bytes = 1000};
+  const auto written = [](const Bytes& room) { return packet_files({Source::memory(room)}); };
+  Bytes encoded(20'000), recoded(20'000), copy(file.size());
+  encode_file(manifest, Source::memory(file), Output::memory(encoded), options);
+  Intake relayed = recode_files(manifest, written(encoded), Output::memory(recoded), options);
+  EXPECT_EQ(relayed.verdicts[Verdict::kAccepted], 15);
+  EXPECT_EQ(relayed.verdicts[Verdict::kRedundant], 3);
+  EXPECT_EQ(verify_files(manifest, written(recoded), options).verdicts[Verdict::kAccepted], 18);
+  Decoder decoder(manifest, Output::memory(copy), device);
+  decode_files(decoder, written(recoded), options);
+  EXPECT_EQ(copy, file);
+
+  PacketScanner scanner(manifest);
+  scanner.feed(Bytes(5));
+  const Packets found = scanner.feed(recoded);
+  ASSERT_EQ(scanner.places().size(), 18);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto [offset, size, generation] = scanner.places()[i];
+    EXPECT_TRUE(std::ranges::equal(ByteView(recoded).subspan(offset - 5, size), found[i]));
+    EXPECT_EQ(generation, found.generations()[i]);
+  }
+}
+
 TEST_P(Coding, TheHashFollowsItsDefinition) {
   const Group toy = Group::modp(23, 11, AllowWeak::kYes);
   const HomomorphicHash hash(toy, std::vector<Natural>{4, 9}, {.device = device});

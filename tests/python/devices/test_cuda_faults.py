@@ -15,6 +15,7 @@ SCENARIOS = {
     "failures": {},
     "failed_start": {},
     "small_card": {"GPUSIM_MEMORY_MB": "1"},
+    "callers_memory": {"HASHWEAVE_DEVICE": "cuda"},
     "two_cards": {"GPUSIM_DEVICES": "2"},
     "one_of_two_cards_fails": {"GPUSIM_DEVICES": "2"},
     "fork": {"GPUSIM_DEVICES": "2"},

@@ -17,7 +17,7 @@ import wire
 from hashweave import ibas
 from support import SCHEMES, assert_same, hash_of
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 CONTENT = hashlib.shake_256(b"hashweave").digest(900)
 
 

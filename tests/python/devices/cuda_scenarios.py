@@ -116,6 +116,51 @@ def small_card():
     assert (field.ones(2) * 3).tolist() == [3, 3]
 
 
+class GpuBytes:
+    def __init__(self, size):
+        self.size, self.address = size, ctypes.c_void_p()
+        assert ctypes.CDLL(None).cudaMalloc(ctypes.byref(self.address), ctypes.c_size_t(size)) == 0
+
+    @property
+    def __cuda_array_interface__(self):
+        return {"shape": (self.size,), "typestr": "|u1", "data": (self.address.value, False), "version": 3}
+
+    def __bytes__(self):
+        copy, device_to_host = ctypes.create_string_buffer(self.size), 2
+        assert ctypes.CDLL(None).cudaMemcpy(copy, self.address, ctypes.c_size_t(self.size), device_to_host) == 0
+        return copy.raw
+
+
+def pinned_bytes(size):
+    address = ctypes.c_void_p()
+    assert ctypes.CDLL(None).cudaMallocHost(ctypes.byref(address), ctypes.c_size_t(size)) == 0
+    return memoryview((ctypes.c_uint8 * size).from_address(address.value))
+
+
+def callers_memory():
+    swarm = Swarm(content_of(5 * 34 + 7), small_group(136, 160), blocks=2, symbols=2, device="cpu")
+    file, wire = GpuBytes(len(swarm.content)), GpuBytes(1000)
+    hw.Decoder(swarm.manifest, output=file).add(swarm.encoder().packets())
+    assert bytes(file) == swarm.content
+    wire.size = hw.Encoder(swarm.manifest, file, seed=1).packets(out=wire).nbytes
+    assert hw.Packets.view(wire) == swarm.encoder(seed=1).packets()
+    wire.address = ctypes.c_void_p(ctypes.addressof(wire.address))
+    with pytest.raises(hw.InputError, match="not in the memory of cuda:0"):
+        hw.Packets.view(wire)
+
+    # The card reads and writes pinned memory itself from a megabyte on.
+    content = content_of(2 * 17_000 * 31)
+    manifest, room = (
+        hw.publish(content, blocks=2, symbols=17_000, scheme="kfm-trapdoor", device="cpu"),
+        pinned_bytes(1 << 21),
+    )
+    size = hw.Encoder(manifest, content, seed=1).packets(out=room).nbytes
+    assert room[:size].tobytes() == bytes(hw.Encoder(manifest, content, seed=1, device="cpu").packets())
+    decoder = hw.Decoder(manifest)
+    assert all(decoder.add(hw.Packets.view(room[:size])))
+    assert decoder.read() == content
+
+
 def two_cards():
     assert hw.devices()[:2] == ["cuda:0", "cuda:1"]
     before = [free_memory(ordinal)[1] for ordinal in range(2)]

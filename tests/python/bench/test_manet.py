@@ -12,7 +12,7 @@ import pytest
 
 import hashweave as hw
 
-sys.path.insert(0, str(Path(__file__).parents[2]))
+sys.path.insert(0, str(Path(__file__).parents[3]))
 
 from bench.manet import __main__ as command
 from bench.manet import costs, simulator, study

@@ -4,10 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from ndn import encoding, security
 
 import hashweave as hw
 from hashweave import ibas, ndn
+from ndn import encoding, security
 from test_ibas_specification import Oracle, dated_w
 
 ALICE, GOVERNMENT, TOPIC = "/wonderland/Alice", "/moderators/Government", "safetyConfirmation"

@@ -11,7 +11,7 @@ SIZE = 8 * 16384
 
 @pytest.fixture
 def bench(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "bench" / "swarm")
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "bench" / "swarm")
     monkeypatch.setattr("scenario.Scenario.deadline", 60)
     monkeypatch.setattr("hashweave.set_num_threads", lambda count: None)  # it would outlast this test
     return importlib.import_module

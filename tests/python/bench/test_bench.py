@@ -16,7 +16,7 @@ from support import run_python
 
 TINY = {"blocks": 4, "symbols": 6, "bits": 64, "count": 2, "table_blocks": 1, "seconds": 0}
 TINY_LINE = "bench " + " ".join(f"--{name.replace('_', '-')} {value}" for name, value in TINY.items())
-FLINT = Path(__file__).parents[2] / "bench/peers/flint_peer.py"
+FLINT = Path(__file__).parents[3] / "bench/peers/flint_peer.py"
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,24 @@ def test_usual_operations_beside_the_reference(device):
     assert (("encode-host", device) in rows, "on card" in str(report)) == (on_gpu, on_gpu)
     assert len(re.findall("^(verify|receive) .*SHA-256", str(report), re.MULTILINE)) == 2 * len({device, "reference"})
     assert json.loads(report.to_json()) == report.data
+
+
+def test_whole_jobs_come_first_and_can_be_timed_alone(device):
+    shape = {name: TINY[name] for name in ("blocks", "symbols", "count", "seconds")}
+    report = bench.jobs(device=device, **shape)
+    rows = {row["job"]: row for row in report.data["results"]}
+    assert {"publish", "encode", "verify", "relay", "decode"} < rows.keys()
+    assert {(row["device"], row["bytes"]) for row in rows.values()} == {(device, 2 * 4 * 6 * 31)}
+    assert report.plot().axes[0].collections[0].get_label() == device
+    if device == "cpu":
+        text = run(f"{TINY_LINE} --no-peers --group ristretto255").stdout.decode()
+        assert 0 < text.index("Whole jobs") < text.index("decode, uncoded") < text.index("Generations of")
+
+
+def test_a_whole_job_with_a_wrong_result_is_not_reported(monkeypatch):
+    monkeypatch.setattr(hw.Decoder, "read", lambda _: b"")
+    with pytest.raises(RuntimeError, match="'encode' gave a wrong result"):
+        bench.jobs(device="cpu", blocks=2, symbols=2, count=1, seconds=0)
 
 
 def test_hash_is_timed_in_every_group_unless_one_is_named():

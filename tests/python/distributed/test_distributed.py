@@ -15,12 +15,12 @@ from types import SimpleNamespace
 import dask.config
 import distributed.comm.tcp
 import pytest
-from distributed import Client, LocalCluster
 
 import hashweave as hw
 import hashweave.distributed as hd
 import wire
 from commands import WEAK, assert_fails, put, run, snapshot
+from distributed import Client, LocalCluster
 from hashweave import _cli, _packets
 from hashweave.distributed import _job, _output, _scanning, _storage, _worker
 from support import Swarm, cases, content_of, flipped, key_for, run_python, small_group

@@ -11,14 +11,14 @@ import threading
 from pathlib import Path
 
 import pytest
-from ndn import appv2, encoding, types
 from ndn.app_support import nfd_mgmt
 
 from hashweave import ibas, ndn
 from hashweave.ndn import _forwarder, _latest, _serving
+from ndn import appv2, encoding, types
 from test_ndn_packets import ALICE, ANSWER, GOVERNMENT, TOPIC, Service
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXAMPLE = [sys.executable, "-W", "error", ROOT / "examples/ndn_moderated.py"]
 
 

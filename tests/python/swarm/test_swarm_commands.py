@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from commands import COMMAND, WEAK, assert_fails, run
 from support import started
-from test_command_line import COMMAND, WEAK, assert_fails, run
 
 SEED = f"seed file {WEAK} --listen 127.0.0.1:0"
 GET = f"get {WEAK} -o copy"
