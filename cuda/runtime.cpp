@@ -39,7 +39,7 @@ void copy_on_host(const Matrices& from, const Matrices& to) {
 }  // namespace
 
 std::string explain(cudaError_t status) {
-  const std::string text = cudaGetErrorString(status);
+  std::string text = cudaGetErrorString(status);
   switch (status) {
     case cudaErrorInitializationError:
       return text + " (CUDA does not survive fork: start processes with spawn)";
@@ -95,9 +95,12 @@ bool Lane::is_pinned(const Matrices& host) const {
   };
   if (std::ranges::any_of(pinned_, holds)) return true;
   if (host.bytes() < kBytesPerCopyTask) return false;
-  cudaPointerAttributes found{};
-  check(cudaPointerGetAttributes(&found, host.data), "looking up an address");
-  return found.type == cudaMemoryTypeHost;
+  return std::ranges::all_of(std::array{host.data, &host.row(host.count - 1, host.rows - 1).back()},
+                             [](const Word* end) {
+                               cudaPointerAttributes found{};
+                               check(cudaPointerGetAttributes(&found, end), "looking up an address");
+                               return found.type == cudaMemoryTypeHost;
+                             });
 }
 
 void Lane::transfer(const Matrices& from, const Matrices& to, cudaMemcpyKind kind) const {

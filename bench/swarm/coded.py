@@ -14,9 +14,11 @@ SYMBOL_BYTES = 31
 
 
 class Polluter(hw.Encoder):
-    def packets(self, generation: int | range | None = None, count: int | None = None) -> hw.Packets:
+    def packets(
+        self, generation: int | range | None = None, count: int | None = None, *, out: object = None
+    ) -> hw.Packets:
         # The lowest bit of the last symbol, which leaves the packet well formed.
-        return hw.Packets(p[:-32] + bytes([p[-32] ^ 1]) + p[-31:] for p in super().packets(generation, count))
+        return hw.Packets(p[:-32] + bytes([p[-32] ^ 1]) + p[-31:] for p in super().packets(generation, count, out=out))
 
 
 async def _run(scenario: Scenario, generation_blocks: int) -> Outcome:

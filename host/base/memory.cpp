@@ -61,19 +61,13 @@ class SpareBlocks {
 
 constinit SpareBlocks spare_blocks;
 
-// Sizes go in steps of a quarter to an eighth, so that a spare block fits more than one request.
-std::size_t block_size(std::size_t bytes) {
-  const std::size_t size = round_up(bytes, std::bit_floor(bytes) / 4);
-  return size >= kHugePage / 8 * 7 ? round_up(size, kHugePage) : size;
-}
-
 std::shared_ptr<void> allocate_large(std::size_t bytes) {
   const bool reused = bytes <= SpareBlocks::kLargest;
-  const std::size_t size = reused ? block_size(bytes) : round_up(bytes, kHugePage);
+  // Sizes go in steps of an eighth at most, so that a spare block fits more than one request.
+  const std::size_t size = reused ? round_up(bytes, std::bit_floor(bytes) / 8) : bytes;
   void* start = reused ? spare_blocks.take(size) : nullptr;
   if (start == nullptr) {
-    start = size < bytes ? nullptr : std::aligned_alloc(size < kHugePage ? kCacheLine : kHugePage, size);
-    if (start == nullptr) throw std::bad_alloc();
+    if (posix_memalign(&start, size < kHugePage ? kCacheLine : kHugePage, size) != 0) throw std::bad_alloc();
     ask_for_huge_pages(start, size);
   }
   return {start, [=](void* freed) { reused ? spare_blocks.give(freed, size) : std::free(freed); }};

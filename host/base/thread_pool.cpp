@@ -1,6 +1,7 @@
 #include "base/thread_pool.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <ranges>
 #include <thread>
 #include <utility>
@@ -42,6 +43,18 @@ class Helpers::Worker {
     return std::exchange(team_, nullptr);
   }
 
+  // A thread that outlives the call must not take the signals that the program means for its own threads. It inherits
+  // the mask, so there is no moment at which it could.
+  std::thread start() {
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+    const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before);
+    return std::thread(&Worker::serve, this);
+  }
+
   void serve() {
     while (Helpers* const team = next_team()) {
       team->work_();
@@ -54,7 +67,7 @@ class Helpers::Worker {
   std::condition_variable changed_;
   Helpers* team_ = nullptr;
   bool stopping_ = false;
-  std::thread thread_{&Worker::serve, this};
+  std::thread thread_ = start();
 };
 
 namespace {

@@ -13,9 +13,13 @@ void Receiver::State::accept(PacketList packets) {
     if (!packet->is_bad()) packet->verdict = Verdict::kRedundant;
   }
   for_each_generation(packets, [&](std::size_t generation, PacketList own) {
-    const auto [phase, rank] = generations[generation];
-    if (phase == Generation::Phase::kCollecting)
-      trials.push_back({generation, layout.blocks_in(generation), rank, {std::from_range, own}, std::nullopt});
+    const auto [phase, presumption_failed, rank] = generations[generation];
+    if (phase != Generation::Phase::kCollecting) return;
+    trials.push_back({.generation = generation,
+                      .blocks = layout.blocks_in(generation),
+                      .rank = rank,
+                      .candidates = {std::from_range, own},
+                      .may_presume = !presumption_failed});
   });
   // One packet for each of many generations can bring in all that each of them holds.
   const auto bytes_of_trial = [&](std::size_t i) {
@@ -65,6 +69,8 @@ void Receiver::State::verify_chosen(Trials trials) {
       const bool has_alternatives = trial->chosen.size() < trial->candidates.size() || trial->extension;
       const bool had_bad = std::erase_if(trial->chosen, std::mem_fn(&Packet::is_bad)) > 0;
       if (had_bad) spoiled.push_back(trial);
+      if (had_bad && trial->rank > 0) generations[trial->generation].presumption_failed = true;
+      if (trial->chosen.empty()) trial->choice = Trial::Choice::kCertain;
       (had_bad && has_alternatives ? undecided : standing).push_back(trial);
     }
     independence().confirm(standing);

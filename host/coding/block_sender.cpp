@@ -75,6 +75,7 @@ void BlockSender::check(Range generations, const Matrices& blocks) {
 }
 
 void BlockSender::send(Packets& packets, Range generations, const Order& order) {
+  if (order.blocks + order.mixtures == 0 && reading_ == Reading::kRepeatable) kept_generations_.count = 0;
   const std::size_t blocks = manifest_.layout.blocks_in(generations.first);
   const auto marks = checked_.begin() + static_cast<std::ptrdiff_t>(generations.first);
   const bool unchecked = std::ranges::contains(marks, marks + static_cast<std::ptrdiff_t>(generations.count), false);

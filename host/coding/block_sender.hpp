@@ -28,7 +28,7 @@ class BlockSender {
     std::size_t first_block, blocks;  // sent as they are
     std::size_t mixtures;
   };
-  /// The generations have equally many blocks.
+  /// The generations have equally many blocks. An empty order reads and checks them afresh.
   void send(Packets& packets, Range generations, const Order& order);
 
  private:

@@ -12,8 +12,9 @@ struct Trial {
   std::size_t generation, blocks;
   std::size_t rank;  // before the batch
   std::vector<Packet*> candidates;
-  std::optional<Echelon> echelon;  // of the held packets, if one has been needed
+  bool may_presume;
 
+  std::optional<Echelon> echelon{};  // of the held packets, if one has been needed
   std::optional<PacketStore::Loaded> held{};
   /// The candidates that are independent of the held packets and of the candidates before them.
   std::vector<Packet*> chosen{};
@@ -23,7 +24,6 @@ struct Trial {
     kCertain,
   };
   Choice choice = Choice::kCertain;
-  bool may_presume = true;
   std::optional<Echelon> extension{};  // of the chosen packets, if the echelon form chose them
 
   [[nodiscard]] bool fills() const { return rank + chosen.size() == blocks; }

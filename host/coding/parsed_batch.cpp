@@ -61,13 +61,17 @@ void verify_packets(const Manifest::State& manifest, Device device, PacketList p
       packet->verdict = Verdict::kPolluted;
     if (!packet->is_bad()) padded.push_back(packet);
   }
-  mark_invalid(*manifest.verifier, device, manifest.codec, padded);
+  // One wide packet widens all the rows of its combination, and a search may take a row for each packet.
+  for_each_run(padded.size(), 2 * kWorkingBytes / manifest.codec.row_layout().bytes(),
+               [&](std::size_t first, std::size_t count) {
+                 mark_invalid(*manifest.verifier, device, manifest.codec, Range{first, count}.of(padded));
+               });
 }
 
 std::vector<Verdict> judge_in_batches(const Manifest& manifest, std::span<const ByteView> packets,
                                       const std::function<void(PacketList)>& judge) {
   const Manifest::State& state = manifest.state();
-  // An uncoded block needs no room for coefficients unless it is verified, and then a word for each block.
+  // Coefficients count as narrow here. The stages that widen them cut the batch further.
   const RowLayout& layout = state.codec.row_layout();
   const std::size_t bytes_each = sizeof(Packet) + layout.payload_bytes() + layout.blocks * sizeof(Word);
   std::vector<Verdict> verdicts;

@@ -27,7 +27,7 @@ Receiver::State::State(Manifest its_manifest, const CodingOptions& options, cons
 }
 
 void Receiver::State::fill(std::size_t generation, Generation::Phase phase) {
-  generations[generation] = {phase, static_cast<std::uint32_t>(layout.blocks_in(generation))};
+  generations[generation] = {.phase = phase, .rank = static_cast<std::uint32_t>(layout.blocks_in(generation))};
   filled.push_back(generation);
 }
 
@@ -72,11 +72,6 @@ Packets Receiver::packets(Generations generations, std::optional<std::size_t> co
   state.layout.check_generations(generations.begin, generations.end);
   check_packet_count(count);
   return while_open(state, [&] {
-    // Room that is never written to costs nothing, and growing would copy all the packets so far.
-    std::size_t total = 0;
-    for (std::size_t generation = generations.begin; generation < generations.end; ++generation)
-      total += state.generations[generation].rank == 0 ? 0 : count.value_or(state.generations[generation].rank);
-    if (total > 0) into.reserve(total * state.manifest.max_packet_bytes());
     // Held generations go together whatever their ranks, and finished ones if they have equally many blocks.
     const auto kind = [&](std::size_t generation) {
       return state.holds(generation) ? SIZE_MAX : state.generations[generation].rank;

@@ -24,6 +24,7 @@ struct Generation {
   };
 
   Phase phase = Phase::kCollecting;
+  bool presumption_failed = false;  // from then on it keeps an echelon form, so that each forgery costs little
   std::uint32_t rank = 0;
 };
 

@@ -143,8 +143,9 @@ std::size_t PacketScanner::scan(bool at_end) {
   const auto undecided = [&](std::size_t at) { return !at_end && bytes.size() - at < sizeof(PacketHeader); };
   const auto is_ours = [&](const std::optional<PacketHeader>& header) { return header && codec.owns(*header); };
   // Until the first packet is whole, nothing can be decided.
-  if (const auto first = PacketHeader::read(bytes); !at_end && is_ours(first) && first->has_known_version() &&
-                                                    codec.is_consistent(*first) && first->packet_bytes() > bytes.size())
+  const std::optional<PacketHeader> first = at_end ? std::nullopt : PacketHeader::read(bytes);
+  if (first && first->has_known_version() && codec.owns(*first) && codec.is_consistent(*first) &&
+      first->packet_bytes() > bytes.size())
     return 0;
 
   std::vector<std::size_t> magics = find_magics(bytes);

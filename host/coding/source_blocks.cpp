@@ -13,7 +13,7 @@ std::optional<Digest> read_blocks(const Source& source, std::uint64_t offset, st
   const OwnedBytes buffer = OwnedBytes::allocate(piece_symbols * layout.symbol_bytes);
   std::size_t done = 0;  // in symbols
   bool whole = true;
-  const Digest digest = crypto::sha256_of_pieces([&]() -> ByteView {
+  const Digest digest = crypto::sha256_of_pieces([&] -> ByteView {
     if (!whole || done * layout.symbol_bytes >= bytes) return {};
     const std::span piece = buffer.first(std::min(buffer.size(), bytes - done * layout.symbol_bytes));
     whole = source.read(offset + done * layout.symbol_bytes, piece) == piece.size();

@@ -66,7 +66,7 @@ class PacketCodec {
 
   /// For a whole packet with a consistent header. It gives nothing if the body has the wrong size, or if the
   /// coefficients are out of range or all zero. The payload's range and the signature are left to check.
-  [[nodiscard]] std::optional<PacketView> view(const PacketHeader& header, ByteView packet) const;
+  [[nodiscard]] std::optional<PacketView> view(const PacketHeader& header, ByteView bytes) const;
   /// Does the same for one row of row_layout().
   [[nodiscard]] std::optional<PacketView> view(std::size_t generation, const Rows& row) const;
   /// A packet with the coefficients in that row, in the shortest form that they have. Its other parts are not set.

@@ -35,7 +35,7 @@ std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::si
     std::vector<Entry> in_use;
     std::shared_ptr<GrowingTable> latest;
   };
-  Cache<Registry>& registry = []() -> auto& {
+  Cache<Registry>& registry = [] -> auto& {
     const ForkFence fence;
     static auto& instance = *new Cache<Registry>;  // never destroyed: a table's device may be gone by then
     return instance;

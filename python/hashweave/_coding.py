@@ -119,7 +119,8 @@ class _Sender:
         self, sender: _native.Encoder | _native.Receiver, generation: int | range | None, count: int | None, out: Any
     ) -> Packets:
         if out is not None and _memory.is_on_gpu(out):
-            output, made = _memory.gpu_output(out), self._packets(sender, generation, count, None)
+            output = _memory.gpu_output(out)
+            made = self._packets(sender, generation, count, _memory.host_room_like(out))
             output.append(made._packets)
             return made
         count = _arguments.optional_natural("count", count)

@@ -1,6 +1,7 @@
 """The caller's own memory, on the host or on a GPU, as an input or an output."""
 
 import math
+import mmap
 from typing import Any
 
 from hashweave import _native
@@ -19,6 +20,12 @@ def _gpu_bytes(array: Any, *, writing: bool) -> tuple[_native.Device, int, int, 
         raise InputError(f"an array on a GPU must be contiguous{' and writable' if writing else ''}")
     device = f"cuda:{array.__dlpack_device__()[1]}" if hasattr(array, "__dlpack_device__") else "cuda"
     return _native.Device(device), address, math.prod(interface["shape"]) * int(interface["typestr"][2:]), array
+
+
+def host_room_like(array: Any) -> memoryview:
+    """As many bytes on the host. They take memory only once they are written to."""
+    size = _gpu_bytes(array, writing=True)[2]
+    return memoryview(mmap.mmap(-1, size + 1, mmap.MAP_PRIVATE))[:size]
 
 
 def gpu_source(array: Any) -> _native.Source:

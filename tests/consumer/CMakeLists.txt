@@ -1,6 +1,7 @@
 # A C++ project that takes hashweave by add_subdirectory. Each public header is included alone, in two source files.
 cmake_minimum_required(VERSION 4.4)
 project(hashweave_consumer LANGUAGES CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 get_filename_component(root ../.. ABSOLUTE)
 add_subdirectory("${root}" hashweave)

@@ -42,7 +42,8 @@ class _Transfer:
     """A random file, and the packets that the jobs receive."""
 
     def __init__(self, generations: int, device: str, **shape: Any) -> None:
-        self.device, self.shape = device, shape | {"allow_weak": True}
+        self.device = device
+        self.shape: dict[str, Any] = shape | {"allow_weak": True}
         empty = hw.publish(b"", device="cpu", **self.shape)
         self.content = os.urandom(generations * empty.blocks * empty.symbols * empty.symbol_bytes)
         self.manifest = self.publish()
@@ -154,7 +155,7 @@ def measure_jobs(devices: list[str], options: dict[str, Any], tell: _measuring.T
         hw.publish(b"", device="cpu", allow_weak=True, **shape)  # refuses a wrong shape
         transfer = _Transfer(_generations(device, options), device, **shape)
         for name, job in transfer.jobs().items():
-            row = {
+            row: Row = {
                 "job": name,
                 "device": device,
                 "count": transfer.manifest.generations,

@@ -94,7 +94,7 @@ template <class Read, class Write>
 void expect_field(const Read& read, const Write& write) {
   Numbers numbers(12);
   const mpz_class p = power_of_two(255) - 19;
-  const auto draw = [&]() -> mpz_class {
+  const auto draw = [&] -> mpz_class {
     const mpz_class near = power_of_two(255 + numbers.uniform(2).get_ui()) - 1 - numbers.uniform(60);
     return numbers.uniform(3) == 0 ? near : numbers.awkward(power_of_two(256));
   };

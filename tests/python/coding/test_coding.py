@@ -197,3 +197,12 @@ def test_output_appears_only_when_complete(swarm, device, tmp_path):
 def test_abandoned_output_leaves_nothing(swarm, tmp_path):
     assert all(hw.Decoder(swarm.manifest, output=tmp_path / "out").add(swarm.encoder().packets(0)))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_validate_reads_the_source_again(swarm):
+    content = bytearray(swarm.content)
+    encoder = hw.Encoder(swarm.manifest, content)
+    encoder.packets(count=1)
+    content[0] ^= 1
+    with pytest.raises(hw.InputError, match="generation 0 has changed"):
+        encoder.validate()

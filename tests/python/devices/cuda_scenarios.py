@@ -144,6 +144,10 @@ def callers_memory():
     assert bytes(file) == swarm.content
     wire.size = hw.Encoder(swarm.manifest, file, seed=1).packets(out=wire).nbytes
     assert hw.Packets.view(wire) == swarm.encoder(seed=1).packets()
+    encoder = swarm.encoder(systematic=True)
+    with pytest.raises(hw.InputError, match="do not fit"):
+        encoder.packets(out=file)
+    assert encoder.packets() == swarm.encoder(systematic=True).packets()
     wire.address = ctypes.c_void_p(ctypes.addressof(wire.address))
     with pytest.raises(hw.InputError, match="not in the memory of cuda:0"):
         hw.Packets.view(wire)

@@ -2,6 +2,7 @@
 
 import importlib.resources
 import operator
+import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -149,3 +150,16 @@ def test_gil_is_released(name):
         "none": lambda: sum(range(1000)),  # shows that the probe can tell
     }
     assert lets_another_thread_run(calls[name]) == (name != "none")
+
+
+def test_idle_threads_take_no_signal():
+    code = """
+import os, signal, hashweave as hw
+hw.set_num_threads(3)
+hw.publish(bytes(1 << 20), device="cpu")
+assert len(os.listdir("/proc/self/task")) > 1
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.kill(os.getpid(), signal.SIGTERM)
+print(signal.sigwait([signal.SIGTERM]) == signal.SIGTERM)
+"""
+    assert run_python(code, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}) == b"True\n"
