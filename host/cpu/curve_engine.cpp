@@ -109,8 +109,11 @@ class CurveEngine final : public ChainEngine {
     const PointForm target = form_of(program.target_words);
     const bool has_root = first == PointForm::kEncoded || target == PointForm::kEncoded;
     const std::size_t vector_steps = program.steps + 1 + (has_root ? kStepsInARoot : 0);
-    const std::size_t task_vectors = divide_up(kStepsPerTask, vector_steps);
     const std::size_t all_vectors = divide_up(program.items, lanes);
+    // A short program is cut so that every thread gets equally many tasks.
+    const std::size_t tasks =
+        round_up(divide_up(all_vectors, divide_up(kStepsPerTask, vector_steps)), available_threads());
+    const std::size_t task_vectors = std::max<std::size_t>(divide_up(all_vectors, std::max<std::size_t>(tasks, 1)), 1);
     const std::size_t nanoseconds = task_vectors * vector_steps * kNanosecondsPerStep;
     parallel_for(divide_up(all_vectors, task_vectors), nanoseconds, [&](std::size_t task) {
       const std::size_t vectors = std::min(task_vectors, all_vectors - task * task_vectors);
