@@ -43,6 +43,11 @@ class Descriptor {
   void duplicate(int number, const std::string& name) {
     reset(checked_call(name, [&] { return fcntl(number, F_DUPFD_CLOEXEC, 0); }));
   }
+  /// Lets a pipe hold 1 MiB where that is allowed, so that both its ends sleep less often.
+  void widen_pipe() const {
+    constexpr int kBytes = 1 << 20;
+    if (fcntl(number_, F_GETPIPE_SZ) < kBytes) fcntl(number_, F_SETPIPE_SZ, kBytes);
+  }
   /// Whether it becomes ready for POLLIN or POLLOUT in that time.
   [[nodiscard]] bool ready_within(std::chrono::milliseconds time, short events, const std::string& name) const {
     pollfd wanted{number_, events, 0};

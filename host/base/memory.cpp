@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/locks.hpp"
@@ -14,30 +13,55 @@ namespace hashweave {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kLargestPage = std::size_t{64} << 10;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+// Large blocks are mapped directly, since malloc would keep many of them after they are freed.
+void* obtain(std::size_t bytes) {
+  const std::size_t slack = bytes < kHugePage ? 0 : kHugePage;  // for aligning it
+  std::size_t room = bytes + slack;
+  void* const mapped = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  if (slack == 0) return mapped;
+  void* start = mapped;
+  std::align(kHugePage, bytes, start, room);
+  if (start != mapped) munmap(mapped, bytes + kHugePage - room);
+  munmap(static_cast<char*>(start) + bytes, room - bytes);
+  ask_for_huge_pages(start, bytes);
+  return start;
+}
 
 /// Freed blocks, kept so that the next batch does not fault their pages in again. malloc does that for small ones.
 class SpareBlocks {
  public:
   static constexpr std::size_t kSmallest = std::size_t{128} << 10;
-  static constexpr std::size_t kLargest = std::size_t{96} << 20;
 
-  /// Returns null if there is none of that size.
+  /// Returns null if there is none of that size. It then makes room for the block that the caller is about to obtain,
+  /// so that spare blocks raise the peak of memory by kSlack at most.
   void* take(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
+    peak_in_use_ = std::max(peak_in_use_, in_use_ += bytes);
     const auto found = std::ranges::find_last(blocks(), bytes, &Block::bytes);
-    return found.empty() ? nullptr : remove(found.begin());
+    if (!found.empty()) return remove(found.begin()).start;
+    shrink_to(peak_in_use_ - in_use_ + kSlack);
+    return nullptr;
   }
 
+  /// Follows every take(), with null if no block could be obtained.
   void give(void* start, std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    while (bytes_ + bytes > kTotal) std::free(remove(blocks().begin()));
+    in_use_ -= bytes;
+    if (start == nullptr) return;
+    if (bytes > kTotal) return void(munmap(start, bytes));
+    shrink_to(kTotal - bytes);
     blocks_[count_++] = {start, bytes};
     bytes_ += bytes;
   }
 
  private:
   static constexpr std::size_t kTotal = std::size_t{160} << 20;
+
+  static constexpr std::size_t kSlack = std::size_t{32} << 20;
 
   struct Block {
     void* start;
@@ -46,31 +70,38 @@ class SpareBlocks {
 
   std::span<Block> blocks() { return std::span(blocks_).first(count_); }
 
-  void* remove(std::span<Block>::iterator place) {
+  void shrink_to(std::size_t bytes) {
+    while (bytes_ > bytes) {
+      const Block oldest = remove(blocks().begin());
+      munmap(oldest.start, oldest.bytes);
+    }
+  }
+
+  Block remove(std::span<Block>::iterator place) {
     const Block block = *place;
     std::shift_left(place, blocks().end(), 1);
     --count_;
     bytes_ -= block.bytes;
-    return block.start;
+    return block;
   }
 
   BriefMutex mutex_;
   std::array<Block, kTotal / kSmallest> blocks_{};  // the oldest first
   std::size_t count_ = 0, bytes_ = 0;
+  std::size_t in_use_ = 0, peak_in_use_ = 0;
 };
 
 constinit SpareBlocks spare_blocks;
 
 std::shared_ptr<void> allocate_large(std::size_t bytes) {
-  const bool reused = bytes <= SpareBlocks::kLargest;
-  // Sizes go in steps of an eighth at most, so that a spare block fits more than one request.
-  const std::size_t size = reused ? round_up(bytes, std::bit_floor(bytes) / 8) : bytes;
-  void* start = reused ? spare_blocks.take(size) : nullptr;
-  if (start == nullptr) {
-    if (posix_memalign(&start, size < kHugePage ? kCacheLine : kHugePage, size) != 0) throw std::bad_alloc();
-    ask_for_huge_pages(start, size);
-  }
-  return {start, [=](void* freed) { reused ? spare_blocks.give(freed, size) : std::free(freed); }};
+  if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
+  // Sizes go in steps of about an eighth, so that a spare block fits more than one request.
+  const std::size_t size = round_up(bytes, std::clamp(std::bit_floor(bytes) / 8, kLargestPage, 4 * kHugePage));
+  void* start = spare_blocks.take(size);
+  if (start == nullptr) start = obtain(size);
+  std::shared_ptr<void> block(start, [size](void* freed) { spare_blocks.give(freed, size); });
+  if (start == nullptr) throw std::bad_alloc();
+  return block;
 }
 
 }  // namespace

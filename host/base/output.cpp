@@ -166,6 +166,7 @@ Output Output::descriptor(int descriptor, std::string name) {
   state->name = std::move(name);
   state->stream.duplicate(descriptor, state->name);
   if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) throw InputError(state->name + " is not open for writing");
+  state->stream.widen_pipe();
   refuse_secret_file("/proc/self/fd/" + std::to_string(descriptor), state->name);
   return Output(std::move(state));
 }

@@ -49,6 +49,7 @@ struct Source::State {
     if (S_ISDIR(opened.st_mode)) {
       throw std::filesystem::filesystem_error("cannot read", name, std::make_error_code(std::errc::is_a_directory));
     }
+    if (S_ISFIFO(opened.st_mode)) file.widen_pipe();
     if (!S_ISREG(opened.st_mode)) return;
     start = checked_call(name, [&] { return lseek(file.number(), 0, SEEK_CUR); });
     size = std::max<off_t>(opened.st_size - start, 0);

@@ -97,16 +97,18 @@ void run_tasks(std::size_t count, std::size_t nanoseconds, std::size_t threads, 
     return;
   }
   Crew crew{own_crew, own_crew != nullptr ? own_crew->listener : std::this_thread::get_id(), threads_each};
-  const auto work = [&] {
+  const auto work_from = [&](std::size_t first) {
     const Crew* const outer = std::exchange(own_crew, &crew);
     crew.attempt([&] {
-      for (std::size_t first = 0; (first = crew.next.fetch_add(run)) < count;) do_run(first);
+      for (; first < count; first = crew.next.fetch_add(run)) do_run(first);
     });
     own_crew = outer;
   };
-  const std::function<void()> shared_work = std::cref(work);  // which cannot fail to allocate
-  Helpers helpers(threads - 1, shared_work);
-  work();
+  crew.next = run;
+  const auto help = [&] { work_from(crew.next.fetch_add(run)); };
+  const std::function<void()> shared_help = std::cref(help);  // which cannot fail to allocate
+  Helpers helpers(threads - 1, shared_help);
+  work_from(0);
   while (!helpers.finish_within(kInterruptInterval)) crew.attempt(check_interrupt);
   if (crew.failure) std::rethrow_exception(crew.failure);
 }

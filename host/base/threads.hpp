@@ -11,7 +11,8 @@ namespace hashweave {
 /// threads, calls made inside the tasks share the rest.
 void parallel_for(std::size_t count, std::size_t nanoseconds, const std::function<void(std::size_t)>& task);
 
-/// As parallel_for(), for tasks that mostly wait. Each gets a thread, and may use as many as the caller could.
+/// As parallel_for(), for tasks that mostly wait. Each gets a thread, and may use as many as the caller could. Task 0
+/// runs on the caller's.
 void side_by_side(std::size_t count, const std::function<void(std::size_t)>& task);
 
 /// Runs brief work that must not stop half way. check_interrupt() never throws inside it, and nothing else may.

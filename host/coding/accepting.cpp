@@ -119,10 +119,11 @@ void Receiver::State::keep(Trials trials) {
   // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
-// An echelon form is needed again for every packet, and a payload only at the end.
+// An echelon form is needed again for every packet, and a payload only at the end. Packets that wait are often
+// shuffled, and then lie in many small blocks that malloc keeps after they are freed, so they get only half the memory.
 void Receiver::State::spill() {
   echelon_store.spill(memory_bytes / 2);
-  packet_store.spill(memory_bytes - echelon_store.bytes_in_memory());
+  packet_store.spill(waiting.empty() ? memory_bytes - echelon_store.bytes_in_memory() : memory_bytes / 2);
 }
 
 std::size_t Receiver::State::accept_when_enough(PacketList packets, Tally& tally) {

@@ -1,5 +1,6 @@
 #include "hashweave/files.hpp"
 
+#include <deque>
 #include <ranges>
 
 #include "base/threads.hpp"
@@ -22,82 +23,84 @@ void add_to(Tally& total, const Tally& part) {
   std::ranges::transform(total.counts, part.counts, total.counts.begin(), std::plus());
 }
 
-/// Writes each batch to a file while the next is being made. A stream gets it at once, since its reader may be waiting,
-/// and a small batch is not worth a thread.
-class BatchOutput {
- public:
-  explicit BatchOutput(const Output& output) : output_(output), is_stream_(!output.written()) {}
-
-  void beside_writing(const std::function<void()>& work) {
-    if (unwritten_.empty()) return work();
-    const std::vector<Packets> batches = std::exchange(unwritten_, {});
-    side_by_side(2, [&](std::size_t task) { task == 0 ? work() : write(batches); });
+// Each batch is written while the next is being made. The caller's thread writes, since only a signal to that thread
+// ends a write to a full pipe. A batch that has been made is written even if making the next one fails.
+void write_batches(const Output& output, const std::function<std::optional<Packets>()>& next) {
+  for (std::optional<Packets> batch = next(); batch;) {
+    const Packets ready = std::move(*batch);
+    std::exception_ptr failure;
+    side_by_side(2, [&](std::size_t task) {
+      if (task == 0) return output.append(ready.bytes());
+      try {
+        batch = next();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
   }
-
-  void add(Packets batch, std::size_t batch_bytes) {
-    unwritten_.push_back(std::move(batch));
-    std::size_t bytes = 0;
-    for (const Packets& held : unwritten_) bytes += held.bytes().size();
-    if (is_stream_ || bytes < batch_bytes / 16 || bytes > 2 * batch_bytes) write(std::exchange(unwritten_, {}));
-  }
-
-  void commit() {
-    write(unwritten_);
-    output_.commit();
-  }
-
- private:
-  void write(std::span<const Packets> batches) const {
-    for (const Packets& batch : batches) output_.append(batch.bytes());
-  }
-
-  const Output& output_;
-  bool is_stream_;
-  std::vector<Packets> unwritten_;
-};
-
-Intake read_packets(const Manifest& manifest, const PacketFiles& files, const FileOptions& options,
-                    const std::function<Tally(const Packets&)>& judge, const std::function<bool()>& has_enough) {
-  Intake intake;
-  std::uint64_t done = 0;
-  bool enough = false;
-  while (const std::optional<Source> source = files()) {
-    PacketScanner scanner(manifest);
-    std::uint64_t bytes = 0;
-    for (bool ended = false; !ended && !(enough && source->size());) {
-      std::optional<Packets> packets = scanner.feed(*source, options.batch_bytes);
-      bytes = scanner.bytes_fed();
-      ended = !packets;
-      if (!packets) packets = scanner.finish();
-      if (packets->size() > 0) add_to(intake.verdicts, judge(*packets));
-      if (options.progress) options.progress(done + bytes);
-      enough = (packets->size() > 0 || ended) ? has_enough() : enough;
-    }
-    done += bytes;
-    intake.verdicts[Verdict::kForeign] += scanner.foreign_packets();
-    intake.skipped_bytes += scanner.skipped_bytes();
-    if (intake.diagnosis.empty() && !scanner.diagnosis().empty())
-      intake.diagnosis = source->name() + ": " + scanner.diagnosis();
-  }
-  return intake;
 }
 
-// Sends these generations and lets go of them. Consecutive ones of one rank go in one call.
-void send_and_release(Recoder& relay, std::span<const std::size_t> generations, const FileOptions& options,
-                      BatchOutput& output) {
-  const auto key = [&](std::size_t i) { return std::pair(generations[i] - i, relay.rank(generations[i])); };
-  for_each_alike({0, generations.size()}, key, [&](Range alike) {
-    const std::size_t rank = relay.rank(generations[alike.first]);
-    if (rank == 0) return;
-    const std::size_t count = packets_for(options, rank);
-    for_each_run(alike.count, batch_generations(relay.manifest(), options, count),
-                 [&](std::size_t first, std::size_t length) {
-                   const std::size_t begin = generations[alike.first] + first;
-                   output.add(relay.packets({begin, begin + length}, count), options.batch_bytes);
-                   for (std::size_t generation = begin; generation < begin + length; ++generation)
-                     relay.release(generation);
-                 });
-  });
+/// Gives the packets of one file after another, a batch at a time, and keeps count of the rest.
+class BatchReader {
+ public:
+  BatchReader(const Manifest& manifest, const PacketFiles& files, const FileOptions& options)
+      : manifest_(manifest), files_(files), options_(options) {}
+
+  /// A batch may be empty. With `only_pipes`, it passes over what is left of files of any other kind.
+  std::optional<Packets> next(bool only_pipes = false) {
+    if (options_.progress) options_.progress(bytes_read_);
+    if (file_ && only_pipes && file_->source.size()) close_file(*file_);
+    if (!file_) {
+      const std::optional<Source> source = files_();
+      if (source) file_.emplace(*source, PacketScanner(manifest_));
+      return source ? std::optional(Packets()) : std::nullopt;
+    }
+    const std::uint64_t before = file_->scanner.bytes_fed();
+    std::optional<Packets> packets = file_->scanner.feed(file_->source, options_.batch_bytes);
+    bytes_read_ += file_->scanner.bytes_fed() - before;
+    if (packets) return packets;
+    packets = file_->scanner.finish();
+    close_file(*file_);
+    return packets;
+  }
+
+  Intake intake;
+  bool has_ended_a_file = false;
+
+ private:
+  struct OpenFile {
+    Source source;
+    PacketScanner scanner;
+  };
+
+  void close_file(const OpenFile& file) {
+    intake.verdicts[Verdict::kForeign] += file.scanner.foreign_packets();
+    intake.skipped_bytes += file.scanner.skipped_bytes();
+    if (intake.diagnosis.empty() && !file.scanner.diagnosis().empty())
+      intake.diagnosis = file.source.name() + ": " + file.scanner.diagnosis();
+    file_.reset();
+    has_ended_a_file = true;
+  }
+
+  const Manifest& manifest_;
+  const PacketFiles& files_;
+  const FileOptions& options_;
+  std::optional<OpenFile> file_;
+  std::uint64_t bytes_read_ = 0;
+};
+
+// Takes a batch of consecutive generations of one rank from the front of the list, sends them, and lets go of them.
+Packets send_and_release(Recoder& relay, std::deque<std::size_t>& due, const FileOptions& options) {
+  const std::size_t first = due.front();
+  const std::size_t rank = relay.rank(first);
+  const std::size_t count = packets_for(options, rank);
+  const std::size_t limit = first + batch_generations(relay.manifest(), options, count);
+  std::size_t end = first;
+  for (; end < limit && !due.empty() && due.front() == end && relay.rank(end) == rank; ++end) due.pop_front();
+  Packets packets = relay.packets({first, end}, count);
+  for (std::size_t generation = first; generation < end; ++generation) relay.release(generation);
+  return packets;
 }
 
 }  // namespace
@@ -122,56 +125,59 @@ void encode_file(const Manifest& manifest, const Source& source, const Output& o
                  Encoder::Mode mode) {
   const Layout& layout = manifest.state().layout;
   Encoder encoder(manifest, source, options.coding, mode);
-  BatchOutput batches(output);
-  for (const Generations run : encoding_runs(manifest, options)) {
-    if (options.coding.seed) encoder = Encoder(manifest, source, options.coding, mode);
-    const std::size_t count = packets_for(options, layout.blocks_in(run.begin));
+  const std::vector<Generations> runs = encoding_runs(manifest, options);
+  auto run = runs.begin();
+  std::size_t generation = 0;
+  write_batches(output, [&] -> std::optional<Packets> {
+    if (options.progress) options.progress(std::min(layout.offset_of(generation), layout.size));
+    if (run != runs.end() && generation == run->end) ++run;
+    if (run == runs.end()) return std::nullopt;
+    if (options.coding.seed && generation == run->begin) encoder = Encoder(manifest, source, options.coding, mode);
     // A pipe's generations go out one by one, since the next may be long in coming. The bytes are the same.
-    for_each_run(run.end - run.begin, source.size() ? SIZE_MAX / 2 : 1, [&](std::size_t first, std::size_t length) {
-      Packets packets;
-      batches.beside_writing(
-          [&] { packets = encoder.packets({run.begin + first, run.begin + first + length}, count); });
-      batches.add(std::move(packets), options.batch_bytes);
-    });
-    if (options.progress) options.progress(std::min(layout.offset_of(run.end), layout.size));
-  }
-  batches.commit();
+    const std::size_t first = std::exchange(generation, source.size() ? run->end : generation + 1);
+    return encoder.packets({first, generation}, packets_for(options, layout.blocks_in(first)));
+  });
+  output.commit();
 }
 
 Intake recode_files(const Manifest& manifest, const PacketFiles& files, const Output& output,
                     const FileOptions& options) {
   Recoder relay(manifest, options.coding, {.directory = output.directory()});
-  BatchOutput batches(output);
-  const auto add = [&](const Packets& packets) {
-    Tally verdicts;
-    batches.beside_writing([&] { verdicts = relay.offer(packets); });
-    send_and_release(relay, relay.take_filled(), options, batches);
-    return verdicts;
-  };
-  Intake intake = read_packets(manifest, files, options, add, [] { return false; });
-  add_to(intake.verdicts, relay.flush());
-  if (manifest.generations() > 0 && intake.verdicts[Verdict::kAccepted] == 0) return intake;
-  send_and_release(relay, std::vector(std::from_range, std::views::iota(0UZ, manifest.generations())), options,
-                   batches);
-  batches.commit();
-  return intake;
+  BatchReader reader(manifest, files, options);
+  Tally& verdicts = reader.intake.verdicts;
+  std::deque<std::size_t> due;
+  bool ended = false;
+  write_batches(output, [&] -> std::optional<Packets> {
+    while (due.empty() && !ended) {
+      const std::optional<Packets> packets = reader.next();
+      ended = !packets;
+      add_to(verdicts, packets ? relay.offer(*packets) : relay.flush());
+      packets ? due.append_range(relay.take_filled()) : due.append_range(std::views::iota(0UZ, manifest.generations()));
+    }
+    return due.empty() ? std::nullopt : std::optional(send_and_release(relay, due, options));
+  });
+  if (manifest.generations() == 0 || verdicts[Verdict::kAccepted] > 0) output.commit();
+  return reader.intake;
 }
 
 Intake verify_files(const Manifest& manifest, const PacketFiles& files, const FileOptions& options) {
-  const auto judge = [&](const Packets& packets) {
-    Tally verdicts;
-    for (const Verdict verdict : verify(manifest, packets, options.coding.device)) ++verdicts[verdict];
-    return verdicts;
-  };
-  return read_packets(manifest, files, options, judge, [] { return false; });
+  BatchReader reader(manifest, files, options);
+  while (const std::optional<Packets> packets = reader.next()) {
+    for (const Verdict verdict : verify(manifest, *packets, options.coding.device)) ++reader.intake.verdicts[verdict];
+  }
+  return reader.intake;
 }
 
 Intake decode_files(Decoder& decoder, const PacketFiles& files, const FileOptions& options) {
-  Intake intake = read_packets(
-      decoder.manifest(), files, options, [&](const Packets& packets) { return decoder.offer(packets); },
-      [&] { return decoder.complete(); });
-  add_to(intake.verdicts, decoder.flush());
-  return intake;
+  BatchReader reader(decoder.manifest(), files, options);
+  // A decoder that is complete from the start still reads a batch, so that a file of the wrong kind is reported.
+  bool enough = false;
+  while (const std::optional<Packets> packets = reader.next(enough)) {
+    add_to(reader.intake.verdicts, decoder.offer(*packets));
+    enough = enough || ((packets->size() > 0 || reader.has_ended_a_file) && decoder.complete());
+  }
+  add_to(reader.intake.verdicts, decoder.flush());
+  return reader.intake;
 }
 
 }  // namespace hashweave

@@ -7,6 +7,7 @@
 
 namespace hashweave {
 
+/// The functions here, and PacketFiles, are called one at a time, but not always on the caller's thread.
 struct FileOptions {
   CodingOptions coding{};
   /// Gives the packets to write for a generation of that rank. By default there are as many as the rank.
