@@ -54,7 +54,7 @@ target_link_libraries(hashweave_internals INTERFACE hashweave_dependencies)
 
 hashweave_layer(host/base)
 hashweave_layer(host/compute USES base)
-hashweave_layer(host/cpu USES compute EXCEPT "/kernels_(avx2|ifma)\\.cpp$")
+hashweave_layer(host/cpu USES compute EXCEPT "/kernels_[a-z0-9_]+\\.cpp$")
 hashweave_layer(host/reference USES compute)
 if(HASHWEAVE_HAS_CUDA)
   hashweave_layer(cuda USES reference EXCEPT "/absent\\.cpp$")
@@ -74,18 +74,24 @@ target_link_libraries(hashweave_devices PRIVATE hashweave_cpu hashweave_referenc
 hashweave_embed_groups("${PROJECT_BINARY_DIR}/named_groups.cpp" modp3072 modp2048 modp1024)
 target_sources(hashweave_groups PRIVATE "${PROJECT_BINARY_DIR}/named_groups.cpp")
 
-# The kernels rely on loops of constant length being unrolled completely.
-set(HASHWEAVE_KERNEL_OPTIONS -O3)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  list(APPEND HASHWEAVE_KERNEL_OPTIONS --param=max-completely-peel-times=32 --param=max-completely-peeled-insns=4000
-       -fno-tree-vectorize -fno-tree-reassoc)
-endif()
-set_source_files_properties(host/cpu/kernels_portable.cpp PROPERTIES COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS}")
+# The kernels rely on loops of constant length being unrolled completely, and on floating point being exact.
+function(hashweave_kernels name)
+  set(options -O3 -fno-fast-math -ffp-contract=fast ${ARGN})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND options --param=max-completely-peel-times=32 --param=max-completely-peeled-insns=4000
+         -fno-tree-vectorize -fno-tree-reassoc)
+  endif()
+  target_sources(hashweave_cpu PRIVATE host/cpu/kernels_${name}.cpp)
+  set_source_files_properties(host/cpu/kernels_${name}.cpp PROPERTIES COMPILE_OPTIONS "${options}")
+endfunction()
+hashweave_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_sources(hashweave_cpu PRIVATE host/cpu/kernels_avx2.cpp host/cpu/kernels_ifma.cpp)
-  set_source_files_properties(host/cpu/kernels_avx2.cpp PROPERTIES COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS};-mavx2")
-  set_source_files_properties(host/cpu/kernels_ifma.cpp PROPERTIES
-    COMPILE_OPTIONS "${HASHWEAVE_KERNEL_OPTIONS};-mavx512ifma;-mavx512vl;-mavx512dq")
+  hashweave_kernels(avx2 -mavx2 -mfma)
+  hashweave_kernels(avx_vnni -mavxvnni -mfma)
+  hashweave_kernels(avx512_vnni -mavx512vnni -mavx512bw -mavx512vl -mavx512dq)
+  hashweave_kernels(ifma -mavx512ifma -mavx512vl -mavx512dq)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  hashweave_kernels(neon)
 endif()
 
 include(cmake/Install.cmake)

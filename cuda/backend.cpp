@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "base/packing.hpp"
 #include "compute/serial_curve.hpp"
+#include "compute/subset_table.hpp"
 #include "cuda/card_queue.hpp"
 
 namespace hashweave::cuda {
@@ -54,8 +56,16 @@ void evaluate_table(Lane& lane, const GroupLaw& law, ChainEngine& engine, const 
 
 class Table final : public PowerTable {
  public:
-  Table(Card& card, GroupLaw law, SubsetTable table) : card_(card), law_(std::move(law)), table_(std::move(table)) {}
+  Table(Card& card, GroupLaw law, const Matrices& bases, SubsetTable table)
+      : card_(card), law_(std::move(law)), bases_(resized(bases, bases.bits)), table_(std::move(table)) {}
 
+  bool build(double share) override {
+    Job job(card_);
+    Lane& lane = job.next_lane();
+    const bool finished = table_.build(*make_engine(lane, law_), lane.input(bases_), share);
+    job.finish();
+    return finished;
+  }
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
     Job job(card_);
     in_pieces(job, out.rows, row_bytes(law_, exponents), compute_piece_bytes(),
@@ -64,11 +74,11 @@ class Table final : public PowerTable {
                                out.row_range(first, rows));
               });
   }
-  [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(law_, work); }
 
  private:
   Card& card_;
   GroupLaw law_;
+  OwnedMatrices bases_;
   SubsetTable table_;
 };
 
@@ -257,7 +267,7 @@ class CudaBackend final : public Backend {
     Job job(card_);
     const std::size_t limit = job.piece_bytes(compute_piece_bytes());
     const auto layout =
-        SubsetLayout::choose(law, bases.columns, engine_words(law), {out.rows, exponents.bits, limit / 2});
+        SubsetLayout::choose(law, bases.columns, {engine_words(law), false}, {out.rows, exponents.bits, limit / 2});
     const std::size_t table_bytes = (layout.entries() + 2 * bases.columns) * number_bytes(law);
     const std::size_t each_row = row_bytes(law, exponents);
     // Rows too many for one piece build their table again in each, which is a small part of that much work.
@@ -273,13 +283,13 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) override {
-    const auto layout = SubsetLayout::choose(law, bases.columns, engine_words(law), work);
+    const auto layout = SubsetLayout::choose(law, bases.columns, {engine_words(law), false}, work);
     if (layout.entries() * number_bytes(law) > work.max_bytes) return nullptr;
     Job job(card_);
     Lane& lane = job.next_lane();
-    SubsetTable table(*make_engine(lane, law), lane.input(bases), layout);
+    SubsetTable table(*make_engine(lane, law), layout);
     job.finish();
-    return std::make_unique<Table>(card_, law, std::move(table));
+    return std::make_unique<Table>(card_, law, bases, std::move(table));
   }
 
   std::size_t default_table_bytes() override {

@@ -3,6 +3,7 @@
 #include "base/gmp.hpp"
 #include "base/packing.hpp"
 #include "base/philox.hpp"
+#include "compute/subset_table.hpp"
 #include "cuda/kernels.hpp"
 #include "hashweave/error.hpp"
 #include "reference/backend.hpp"

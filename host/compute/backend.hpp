@@ -20,19 +20,21 @@ struct Survey {
 
 /// What a table of powers will be used for.
 struct TableWork {
-  std::size_t rows;  // of exponents, over the table's life
-  unsigned exponent_bits;
+  std::size_t rows;        // of exponents, over the table's life
+  unsigned exponent_bits;  // at most
   std::size_t max_bytes;
+  unsigned mean_bits = exponent_bits;
 };
 
 /// Precomputed powers of one list of bases.
 class PowerTable {
  public:
   virtual ~PowerTable() = default;
+  /// Builds about that share of the whole table, and returns whether it is finished. After an exception it is useless.
+  virtual bool build(double share) = 0;
   /// out[0][r][0] = the product over k of bases[k] ^ exponents[0][r][k]. Rows may be shorter than the list of bases.
+  /// The table must be finished.
   virtual void evaluate(const Matrices& exponents, const Matrices& out) const = 0;
-  /// Whether a new table, built for `work`, would be a faster one.
-  [[nodiscard]] virtual bool outgrown_by(const TableWork& work) const = 0;
 };
 
 /// Every call takes views in either place, has finished when it returns, and may be made from several threads.
@@ -114,9 +116,14 @@ class Backend {
   virtual void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents,
                            const Matrices& out) = 0;
 
-  /// For the one row of `bases`; nullptr if no table fits work.max_bytes.
+  /// A table, yet to be built, for one row of bases in host memory; nullptr if none fits work.max_bytes.
   virtual std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) = 0;
   [[nodiscard]] virtual std::size_t default_table_bytes() = 0;
+
+  /// RFC 9496's element derivation, from a stack of 512-bit numbers to a stack of encodings, both in host memory.
+  virtual void map_to_curve(const Matrices& uniform, const Matrices& encodings);
+  /// Of a stack of numbers below 2^255 - 19 in host memory, the first that encodes no element of ristretto255.
+  virtual std::optional<std::size_t> first_invalid_point(const Matrices& encodings);
 };
 
 /// As Backend::run, for a stage that has no work to do on a whole share.

@@ -61,6 +61,7 @@ struct BitColumns : Program {
   unsigned bases, bits, slices;
   Grid exponents;              // by (set, row)
   std::size_t exponent_words;  // 64 bits, or a GPU would step through addresses on its multiply unit
+  bool is_signed;              // see SubsetLayout; the engine must then find the entries itself, without next()
 
   struct Cursor {
     const Word* group_table;
@@ -74,7 +75,7 @@ struct BitColumns : Program {
     const std::size_t row = item / bits / slices;
     const std::size_t group = item / bits % slices * (steps + 1);
     const std::size_t set = row / exponents.inner_count;
-    return {table + ((set * groups + group) << window) * entry_words,
+    return {table + ((set * groups + group) << (window - (is_signed ? 1 : 0))) * entry_words,
             exponents.at(row) + group * window * exponent_words + bit / 32, bit % 32,
             static_cast<int>(bases) - static_cast<int>(group * window)};
   }

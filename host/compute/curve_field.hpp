@@ -1,22 +1,22 @@
-// Residues modulo 2^255 - 19, one a lane, as compute/edwards.hpp takes them: 5 limbs of 51 bits, or 10 of 25.5.
+// Residues modulo 2^255 - 19, one a lane, as compute/edwards.hpp takes them, in limbs of 51 bits.
 #pragma once
 
 #include "compute/limbs.hpp"
 
 namespace hashweave {
 
-/// A limb is a little over 3 times its nominal range at most, so that 19 times it still fits a multiplier. IFMA has no
-/// such room, and there loose values are tidy too.
-template <class Isa>
+/// A limb is a little over 3 times its nominal range at most. IFMA has no such room, and there loose values are tidy
+/// too.
+template <class Isa, unsigned Count = 5>
 struct LooseResidue {
-  static constexpr unsigned kLimbs = Isa::kBits >= 51 ? 5 : 10;
+  static constexpr unsigned kLimbs = Count;
   typename Isa::Limb limb[kLimbs];
 };
 
-/// A limb exceeds its nominal range by under a thousandth.
-template <class Isa>
-struct Residue : LooseResidue<Isa> {
-  using Loose = LooseResidue<Isa>;
+/// A limb exceeds its nominal range by under a thousandth. With another count of limbs, it can only be converted.
+template <class Isa, unsigned Count = 5>
+struct Residue : LooseResidue<Isa, Count> {
+  using Loose = LooseResidue<Isa, Count>;
   using Limb = typename Isa::Limb;
   using Sum = typename Isa::Sum;
   using Loose::kLimbs;
@@ -101,23 +101,19 @@ struct Residue : LooseResidue<Isa> {
     return result;
   }
 
-  // 2^255 is 19, so a product past the top wraps around. Two limbs that start on half bits make a double product.
-  // With 10 limbs, a column stays under 9 * 125 * 2^52.
+  // 2^255 is 19, so a product past the top wraps around. A column stays under 2^112.
   template <bool Square>
   [[gnu::always_inline]] static Residue whole_product(const Loose& a, const Loose& b) {
     Limb wrapped[kLimbs];
     HASHWEAVE_UNROLLED
-    for (unsigned j = 1; j < kLimbs; ++j)
-      wrapped[j] = static_cast<Limb>(Isa::add_low(Sum{}, b.limb[j], Isa::broadcast(19)));
+    for (unsigned j = 1; j < kLimbs; ++j) wrapped[j] = 19 * b.limb[j];
     Sum sums[kLimbs]{};
     HASHWEAVE_UNROLLED
     for (unsigned i = 0; i < kLimbs; ++i) {
-      const Limb factor = Isa::in_register(a.limb[i]);
       HASHWEAVE_UNROLLED
       for (unsigned j = Square ? i : 0; j < kLimbs; ++j) {
-        const unsigned doublings = offset(i) + offset(j) - offset(i + j) + (Square && i != j ? 1 : 0);
         Sum& sum = sums[(i + j) % kLimbs];
-        sum = Isa::in_register(Isa::add_low(sum, factor << doublings, i + j < kLimbs ? b.limb[j] : wrapped[j]));
+        sum = Isa::add_low(sum, a.limb[i] << (Square && i != j ? 1 : 0), i + j < kLimbs ? b.limb[j] : wrapped[j]);
       }
     }
     const auto carry_from = [&](unsigned i) __attribute__((always_inline)) {
@@ -203,14 +199,14 @@ template <class Isa>
   return Residue<Isa>::template product<true>(a, a);
 }
 
-template <class Isa>
-typename Isa::Limb is_odd(const Residue<Isa>& a) {
+template <class Isa, unsigned Count>
+typename Isa::Limb is_odd(const Residue<Isa, Count>& a) {
   return typename Isa::Limb{} - (a.canonical().limb[0] & 1);
 }
 
-template <class Isa>
-typename Isa::Limb is_zero(const Residue<Isa>& a) {
-  const Residue<Isa> reduced = a.canonical();
+template <class Isa, unsigned Count>
+typename Isa::Limb is_zero(const Residue<Isa, Count>& a) {
+  const auto reduced = a.canonical();
   typename Isa::Limb any{};
   for (const auto& limb : reduced.limb) any |= limb;
   return typename Isa::Limb{} - ((any - 1) >> 63);

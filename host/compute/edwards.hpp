@@ -172,6 +172,13 @@ HASHWEAVE_INLINE Point<F> decode(const F& s) {
   return {x, y, one, x * y};
 }
 
+/// A mask that is set if `s`, which decode() has turned into `p`, is no valid encoding. Only zero and the numbers that
+/// have no root give an x of zero.
+template <class F>
+HASHWEAVE_INLINE auto is_invalid(const F& s, const Point<F>& p) {
+  return is_odd(s) | is_odd(p.t) | is_zero(p.y) | is_zero(select(is_zero(s), p.y, p.x));
+}
+
 /// The encoding is the result's canonical residue.
 template <class F>
 HASHWEAVE_INLINE F encode(const Point<F>& p) {
@@ -201,6 +208,12 @@ HASHWEAVE_INLINE Point<F> map_to_point(const F& t) {
   const F n = tidy(select(root.exists, minus_one, r) * (r - C::one()) * C::d_minus_one_squared() - v);
   const F ss = square(s);
   return from_fractions<F>((s + s) * v, tidy(C::one() + ss), n * C::sqrt_ad_minus_one(), tidy(C::one() - ss));
+}
+
+/// The element for the two halves of 64 uniform bytes, each without its top bit.
+template <class F>
+HASHWEAVE_INLINE Point<F> derive(const F& first, const F& second) {
+  return add(map_to_point(first), map_to_point(second));
 }
 
 /// Turns `count` stored Points into Affines in place, with one inversion. `stored` has load(index, place) and

@@ -12,6 +12,8 @@ namespace hashweave {
 /// stands for an unspecified point, so it is valid exactly if its first power equals it.
 struct CurveAddition {};
 
+inline constexpr const char* kCurveOrder = "0x1000000000000000000000000000000014def9dea2f79cd65812631a5cf5d3ed";
+
 /// How the bases of powers are multiplied: modulo a number, or as points of the curve.
 class GroupLaw {
  public:

@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <utility>
 
 #include "hashweave/types.hpp"
 
@@ -132,6 +133,8 @@ struct Limbs {
     for (unsigned i = 0; i < 4; ++i) {
       if constexpr (kLanes == 1) {
         quarters[i] = row(0)[i];
+      } else if constexpr (kLanes == 2) {
+        quarters[i] = Limb{row(0)[i], row(1)[i]};
       } else if constexpr (kLanes == 4) {
         quarters[i] = row(i);
       } else {
@@ -142,6 +145,13 @@ struct Limbs {
   }
 
   [[gnu::always_inline]] static void scatter_quarters(Limb (&quarters)[4], Word* const* numbers, unsigned skip) {
+    if constexpr (kLanes == 2) {
+      for (unsigned i = 0; i < 8; ++i) {
+        const std::uint64_t quarter = quarters[i % 4][i / 4];
+        std::memcpy(numbers[i / 4] + skip + std::size_t{i} % 4 * 2, &quarter, sizeof quarter);
+      }
+      return;
+    }
     transpose(quarters);
     const auto* const rows = reinterpret_cast<const char*>(quarters);
     HASHWEAVE_UNROLLED
@@ -187,13 +197,9 @@ struct Limbs {
   }
 
   [[gnu::always_inline]] static Limb from_lanes(const auto& value) {
-    if constexpr (kLanes == 1) {
-      return value(0);
-    } else if constexpr (kLanes == 4) {
-      return Limb{value(0), value(1), value(2), value(3)};
-    } else {
-      return Limb{value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)};
-    }
+    return [&]<unsigned... Lane>(std::integer_sequence<unsigned, Lane...>) __attribute__((always_inline)) {
+      return Limb{value(Lane)...};
+    }(std::make_integer_sequence<unsigned, kLanes>());
   }
 };
 

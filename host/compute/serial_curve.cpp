@@ -50,11 +50,8 @@ edwards::Affine<F> look_up(const Entry* entries, std::uint64_t digit) {
 
 }  // namespace
 
-Natural element_from_hash(std::span<const std::uint8_t, 64> uniform) {
-  Encoding encoding;
-  write(add(edwards::map_to_point(residue_of(uniform.first(32))), edwards::map_to_point(residue_of(uniform.last(32)))),
-        encoding.data());
-  return Natural::from_words(encoding);
+void element_from_hash(std::span<const std::uint8_t, 64> uniform, Word* encoding) {
+  write(edwards::derive(residue_of(uniform.first(32)), residue_of(uniform.last(32))), encoding);
 }
 
 void join_bit_columns(std::span<const Word> points, Word* encoding) {

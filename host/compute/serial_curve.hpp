@@ -8,7 +8,7 @@
 namespace hashweave {
 
 /// RFC 9496's element derivation.
-Natural element_from_hash(std::span<const std::uint8_t, 64> uniform);
+void element_from_hash(std::span<const std::uint8_t, 64> uniform, Word* encoding);
 
 /// Writes the encoding of the sum of 2^j times point j. Each point is four coordinates of eight words.
 void join_bit_columns(std::span<const Word> points, Word* encoding);

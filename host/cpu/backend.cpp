@@ -4,9 +4,11 @@
 #include <fstream>
 
 #include "base/fork.hpp"
+#include "base/packing.hpp"
 #include "base/threads.hpp"
 #include "compute/host_backend.hpp"
 #include "compute/host_queue.hpp"
+#include "compute/subset_table.hpp"
 #include "cpu/operations.hpp"
 #include "hashweave/device.hpp"
 #include "hashweave/error.hpp"
@@ -31,26 +33,28 @@ std::size_t round_size(const ChainEngine& engine, std::size_t numbers_each) {
 }
 
 void evaluate_in_rounds(ChainEngine& engine, const SubsetTable& table, const Matrices& exponents, const Matrices& out) {
-  const std::size_t step = round_size(engine, exponents.count * exponents.bits);
+  const std::size_t step = round_size(engine, exponents.count * table.scratch_numbers(exponents));
   for (std::size_t first = 0; first < out.rows; first += step) {
     const std::size_t rows = std::min(step, out.rows - first);
     table.evaluate(engine, exponents.row_range(first, rows), out.row_range(first, rows));
   }
 }
 
+EntryForm form_of(const GroupLaw& law, const ChainEngine& engine) { return {engine.words(), law.modulus() == nullptr}; }
+
 class Table final : public PowerTable {
  public:
-  Table(GroupLaw law, std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
-      : law_(std::move(law)), engine_(std::move(engine)), table_(*engine_, bases, layout) {}
+  Table(std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
+      : engine_(std::move(engine)), bases_(resized(bases, bases.bits)), table_(*engine_, layout) {}
 
+  bool build(double share) override { return table_.build(*engine_, bases_, share); }
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
     evaluate_in_rounds(*engine_, table_, exponents, out);
   }
-  [[nodiscard]] bool outgrown_by(const TableWork& work) const override { return table_.outgrown_by(law_, work); }
 
  private:
-  GroupLaw law_;
   std::unique_ptr<ChainEngine> engine_;
+  OwnedMatrices bases_;
   SubsetTable table_;
 };
 
@@ -62,12 +66,12 @@ std::string processor_name() {
   return "processor";
 }
 
-// A single lane does not, and nor does AVX2 on the processors that take each vector in two halves.
+// Fewer than four lanes do not, and nor does AVX2 on the processors that take each vector in two halves.
 bool lanes_beat_gmp(const Kernels& kernels) {
 #ifdef __x86_64__
-  if (&kernels == &kAvx2Kernels && (__builtin_cpu_is("znver1") || __builtin_cpu_is("amdfam15h"))) return false;
+  if (kernels.lanes == 4 && (__builtin_cpu_is("znver1") || __builtin_cpu_is("amdfam15h"))) return false;
 #endif
-  return kernels.lanes > 1;
+  return kernels.lanes >= 4;
 }
 
 class CpuBackend final : public HostBackend {
@@ -144,8 +148,8 @@ class CpuBackend final : public HostBackend {
   void multi_power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents,
                    const Matrices& out) override {
     const auto engine = engine_for(law);
-    const auto layout =
-        SubsetLayout::choose(law, bases.columns, engine->words(), {out.rows, exponents.bits, kMaxScratchBytes / 2});
+    const auto layout = SubsetLayout::choose(law, bases.columns, form_of(law, *engine),
+                                             {out.rows, exponents.bits, kMaxScratchBytes / 2});
     for_each_run(out.count, round_size(*engine, layout.entries()), [&](std::size_t first, std::size_t count) {
       const SubsetTable table(*engine, bases.matrices(first, count), layout);
       evaluate_in_rounds(*engine, table, exponents.matrices(first, count), out.matrices(first, count));
@@ -154,9 +158,22 @@ class CpuBackend final : public HostBackend {
 
   std::unique_ptr<PowerTable> tabulate(const GroupLaw& law, const Matrices& bases, const TableWork& work) override {
     auto engine = engine_for(law);
-    const auto layout = SubsetLayout::choose(law, bases.columns, engine->words(), work);
-    if (layout.entries() * engine->words() * sizeof(Word) > work.max_bytes) return nullptr;
-    return std::make_unique<Table>(law, std::move(engine), bases, layout);
+    const auto layout = SubsetLayout::choose(law, bases.columns, form_of(law, *engine), work);
+    if (layout.bytes(form_of(law, *engine)) > work.max_bytes) return nullptr;
+    return std::make_unique<Table>(std::move(engine), bases, layout);
+  }
+
+  void map_to_curve(const Matrices& uniform, const Matrices& encodings) override {
+    convert_points(kernels_, PointForm::kUniform, uniform, PointForm::kEncoded, encodings);
+  }
+
+  std::optional<std::size_t> first_invalid_point(const Matrices& encodings) override {
+    const OwnedMatrices verdicts = OwnedMatrices::on_host(encodings, kWordBits);
+    convert_points(kernels_, PointForm::kEncoded, encodings, PointForm::kVerdict, verdicts);
+    for (std::size_t i = 0; i < verdicts.count; ++i) {
+      if (*verdicts.at(i) != 0) return i;
+    }
+    return std::nullopt;
   }
 
  private:
@@ -169,17 +186,17 @@ class CpuBackend final : public HostBackend {
         [&] { return make_curve_engine(kernels_); });
   }
 
-  const Kernels& kernels_;
+  Kernels kernels_;
 };
 
-const Kernels& chosen_kernels() {
-  const std::vector<const Kernels*> supported = supported_kernels();
+Kernels chosen_kernels() {
+  const std::vector<Kernels> supported = supported_kernels();
   const char* const wanted = std::getenv("HASHWEAVE_CPU");
-  if (wanted == nullptr || *wanted == '\0') return *supported.front();
+  if (wanted == nullptr || *wanted == '\0') return supported.front();
   std::string names;
-  for (const Kernels* kernels : supported) {
-    if (std::string_view(wanted) == kernels->name) return *kernels;
-    names += std::string(names.empty() ? "" : ", ") + kernels->name;
+  for (const Kernels& kernels : supported) {
+    if (std::string_view(wanted) == kernels.name) return kernels;
+    names += std::string(names.empty() ? "" : ", ") + kernels.name;
   }
   throw DeviceUnavailableError(std::string("HASHWEAVE_CPU is '") + wanted +
                                "', but this processor runs only: " + names);
@@ -187,16 +204,22 @@ const Kernels& chosen_kernels() {
 
 }  // namespace
 
-std::vector<const Kernels*> supported_kernels() {
-  std::vector<const Kernels*> supported;
+std::vector<Kernels> supported_kernels() {
+  std::vector<Kernels> supported;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512dq")) {
-    supported.push_back(&kIfmaKernels);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
+      if (__builtin_cpu_supports("avx512ifma")) supported.push_back({kIfmaLimbs, kAvx512VnniResidues, "ifma"});
+      supported.push_back({kAvx2Limbs, kAvx512VnniResidues, "avx512vnni"});
+    }
+    if (__builtin_cpu_supports("avxvnni")) supported.push_back({kAvx2Limbs, kAvxVnniResidues, "avxvnni"});
+    supported.push_back({kAvx2Limbs, kAvx2Residues, "avx2"});
   }
-  if (__builtin_cpu_supports("avx2")) supported.push_back(&kAvx2Kernels);
+#elifdef __aarch64__
+  supported.push_back({kNeonLimbs, kNeonResidues, "neon"});
 #endif
-  supported.push_back(&kPortableKernels);
+  supported.push_back({kPortableLimbs, kPortableResidues, "portable"});
   return supported;
 }
 

@@ -6,7 +6,7 @@
 namespace hashweave::cpu {
 
 /// The kernels that this processor can run, fastest first.
-std::vector<const Kernels*> supported_kernels();
+std::vector<Kernels> supported_kernels();
 
 std::unique_ptr<Backend> make_backend(const Kernels& kernels);
 

@@ -1,4 +1,4 @@
-// The end of both matrix products: reducing column sums by Barrett's method, and storing them.
+// The end of the product limb by limb: reducing column sums by Barrett's method, and storing them.
 #pragma once
 
 #include "compute/limbs.hpp"
@@ -14,17 +14,17 @@ class BarrettKernel {
   static constexpr unsigned kBits = Isa::kBits;
 
  public:
-  BarrettKernel(const ProductTask& task, ScratchArena<Isa>& arena)
+  BarrettKernel(const ProductTask& task, const Barrett& barrett, ScratchArena<Isa>& arena)
       : task_(task),
-        limbs_(arena.template take<Limb>(task.barrett.limbs + task.barrett.quotient_limbs)),
-        quotient_(arena.template take<Limb>(2 * task.barrett.quotient_limbs)),
-        negated_(arena.template take<Limb>(task.barrett.limbs)),
-        reciprocal_(arena.template take<Limb>(task.barrett.quotient_limbs)) {}
+        barrett_(barrett),
+        limbs_(arena.template take<Limb>(barrett.limbs + barrett.quotient_limbs)),
+        quotient_(arena.template take<Limb>(2 * barrett.quotient_limbs)),
+        negated_(arena.template take<Limb>(barrett.limbs)),
+        reciprocal_(arena.template take<Limb>(barrett.quotient_limbs)) {}
 
   void prepare() {
-    for (unsigned i = 0; i < task_.barrett.limbs; ++i) negated_[i] = Isa::broadcast(task_.barrett.negated[i]);
-    for (unsigned i = 0; i < task_.barrett.quotient_limbs; ++i)
-      reciprocal_[i] = Isa::broadcast(task_.barrett.reciprocal[i]);
+    for (unsigned i = 0; i < barrett_.limbs; ++i) negated_[i] = Isa::broadcast(barrett_.negated[i]);
+    for (unsigned i = 0; i < barrett_.quotient_limbs; ++i) reciprocal_[i] = Isa::broadcast(barrett_.reciprocal[i]);
   }
 
   /// Takes limbs + quotient_limbs column sums for `lanes` adjacent entries of the output.
@@ -43,7 +43,7 @@ class BarrettKernel {
     Limb* __restrict const quotient = top + quotient_limbs;
     const Limb* __restrict const reciprocal = reciprocal_;
     const Limb* __restrict const negated = negated_;
-    L::shift_down(x, task_.barrett.modulus_bits - 2, top, quotient_limbs);
+    L::shift_down(x, barrett_.modulus_bits - 2, top, quotient_limbs);
     Sum carry{};
     for (unsigned i = 0; i < quotient_limbs; ++i)
       carry = column(carry, top, quotient_limbs, reciprocal, quotient_limbs, i) >> kBits;
@@ -79,6 +79,7 @@ class BarrettKernel {
   }
 
   const ProductTask& task_;
+  const Barrett& barrett_;
   Limb *limbs_, *quotient_, *negated_, *reciprocal_;
 };
 

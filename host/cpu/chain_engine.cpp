@@ -1,5 +1,6 @@
 #include "base/threads.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/rounding.hpp"
 #include "cpu/support.hpp"
 
 namespace hashweave::cpu {
@@ -19,8 +20,11 @@ class Engine final : public ChainEngine {
     negated_ = to_limbs(radix - n, bits, limbs);
     factor_ = to_limbs(barrett ? mpz_class((radix << (modulus.bits() - 2)) / n) : n, bits, limbs);
     constants_ = chain_constants(modulus, barrett ? 0 : limbs * bits, words_);
-    const std::uint64_t negated_inverse = barrett ? 0 : modular_inverse(radix - n, power_of_two(bits)).get_ui();
-    modulus_ = {limbs, modulus.bits(), negated_.data(), barrett, factor_.data(), negated_inverse};
+    if (!barrett) {
+      const mpz_class step_radix = power_of_two(std::size_t{kernels.limb_step} * bits);
+      negated_inverse_ = to_limbs(modular_inverse(radix - n, step_radix), bits, kernels.limb_step);
+    }
+    modulus_ = {limbs, modulus.bits(), negated_.data(), barrett, factor_.data(), negated_inverse_.data()};
   }
 
   [[nodiscard]] unsigned words() const override { return words_; }
@@ -42,6 +46,7 @@ class Engine final : public ChainEngine {
     const std::size_t task_items = divide_up(kNanosecondsPerTask, vector_nanoseconds) * lanes;
     parallel_for(divide_up(program.items, task_items), task_items / lanes * vector_nanoseconds, [&](std::size_t task) {
       const std::shared_ptr<void> scratch = make_scratch(kernels_.chain_scratch(modulus_));
+      const Rounding rounding(FE_TOWARDZERO);
       kernels_.chain_prepare(modulus_, scratch.get());
       const std::size_t end = std::min(program.items, (task + 1) * task_items);
       for (std::size_t first = task * task_items; first < end; first += lanes) {
@@ -85,7 +90,7 @@ class Engine final : public ChainEngine {
 
   const Kernels& kernels_;
   unsigned words_;
-  std::vector<std::uint64_t> negated_, factor_;
+  std::vector<std::uint64_t> negated_, factor_, negated_inverse_;
   std::vector<Word> constants_;
   ChainModulus modulus_{};
 };

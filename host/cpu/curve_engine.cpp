@@ -13,8 +13,10 @@ using edwards::kPointWords;
 
 constexpr std::size_t kNanosecondsPerStep = 200;
 constexpr std::size_t kStepsPerTask = 1024;
+// A task finds the subsets for 32 items at once, and should use most of them.
+constexpr std::size_t kMinTaskVectors = 32;
 // A square root or an inversion.
-constexpr std::size_t kStepsInARoot = 30;
+constexpr std::size_t kStepsInARoot = 20;
 
 /// Writes the address of an item's initial value and of each multiplier, `pitch` apart.
 template <class Program>
@@ -63,12 +65,48 @@ struct Lister<chains::BitColumns> {
         transpose(subsets[group]);
       }
     }
-    for (std::size_t group = 0; group < groups; ++group)
-      operands[group * pitch] =
-          cursor.group_table + ((group << program.window) + subsets[group][cursor.shift]) * kPointWords;
+    // A signed table holds the subsets that have the last member, each under the bits of those that it lacks.
+    const unsigned index_bits = program.window - (program.is_signed ? 1 : 0);
+    const Word has_last = program.is_signed ? Word{1} << index_bits : 0;
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Word subset = subsets[group][cursor.shift];
+      const Word is_stored = (subset & has_last) >> index_bits;
+      const Word index = (subset ^ (0 - is_stored)) & ((Word{1} << index_bits) - 1);
+      operands[group * pitch] = cursor.group_table + ((group << index_bits) + index) * kPointWords +
+                                ((has_last >> index_bits) - is_stored) * std::size_t{edwards::kElementWords};
+    }
     for (std::size_t group = groups; group < subsets.size(); ++group) operands[group * pitch] = program.table;
   }
 };
+
+template <class Program>
+void run_chains(const Kernels& kernels, const Program& program, PointForm first, PointForm multipliers,
+                PointForm target) {
+  const std::size_t lanes = kernels.lanes;
+  const bool has_root = first == PointForm::kEncoded || target == PointForm::kEncoded;
+  const std::size_t vector_steps = program.steps + 1 + (has_root ? kStepsInARoot : 0);
+  const std::size_t all_vectors = divide_up(program.items, lanes);
+  // A short program is cut so that every thread gets equally many tasks.
+  const std::size_t tasks = round_up(
+      divide_up(all_vectors, std::max(divide_up(kStepsPerTask, vector_steps), kMinTaskVectors)), available_threads());
+  const std::size_t task_vectors = std::max<std::size_t>(divide_up(all_vectors, std::max<std::size_t>(tasks, 1)),
+                                                         has_root && program.steps < kStepsInARoot ? 2 : 1);
+  const std::size_t nanoseconds = task_vectors * vector_steps * kNanosecondsPerStep;
+  parallel_for(divide_up(all_vectors, task_vectors), nanoseconds, [&](std::size_t task) {
+    const std::size_t vectors = std::min(task_vectors, all_vectors - task * task_vectors);
+    const std::size_t pitch = (program.steps + 1) * lanes;
+    const auto operands = std::make_unique_for_overwrite<const Word*[]>(vectors * pitch);
+    const auto targets = std::make_unique_for_overwrite<Word*[]>(vectors * lanes);
+    Lister<Program> list{program};
+    for (std::size_t i = 0; i < vectors * lanes; ++i) {
+      // Spare lanes repeat the last item.
+      const std::size_t item = std::min(task * task_vectors * lanes + i, program.items - 1);
+      list(item, &operands[i / lanes * pitch + i % lanes], lanes);
+      targets[i] = program.target.at(item);
+    }
+    kernels.curve_chains({operands.get(), targets.get(), vectors, program.steps, first, multipliers, target});
+  });
+}
 
 class CurveEngine final : public ChainEngine {
  public:
@@ -83,6 +121,12 @@ class CurveEngine final : public ChainEngine {
   void run(const chains::BitColumns& program) override { run_all(program, PointForm::kAffine, PointForm::kAffine); }
   void run(const chains::Horner& program) override { run_all(program, PointForm::kFull, PointForm::kFull); }
   void pause() override { check_interrupt(); }
+
+  void negate(Word* points, std::size_t count) override {
+    const chains::Grid line = chains::Grid::line(points, kPointWords);
+    run_chains(kernels_, chains::Pairs{{count, 0, kPointWords, line, kPointWords}, line, {}}, PointForm::kFull,
+               PointForm::kFull, PointForm::kNegated);
+  }
 
   void seal(Word* entries, std::size_t count) override {
     const std::size_t lanes = kernels_.lanes;
@@ -105,30 +149,7 @@ class CurveEngine final : public ChainEngine {
 
   template <class Program>
   void run_all(const Program& program, PointForm first, PointForm multipliers) const {
-    const std::size_t lanes = kernels_.lanes;
-    const PointForm target = form_of(program.target_words);
-    const bool has_root = first == PointForm::kEncoded || target == PointForm::kEncoded;
-    const std::size_t vector_steps = program.steps + 1 + (has_root ? kStepsInARoot : 0);
-    const std::size_t all_vectors = divide_up(program.items, lanes);
-    // A short program is cut so that every thread gets equally many tasks.
-    const std::size_t tasks =
-        round_up(divide_up(all_vectors, divide_up(kStepsPerTask, vector_steps)), available_threads());
-    const std::size_t task_vectors = std::max<std::size_t>(divide_up(all_vectors, std::max<std::size_t>(tasks, 1)), 1);
-    const std::size_t nanoseconds = task_vectors * vector_steps * kNanosecondsPerStep;
-    parallel_for(divide_up(all_vectors, task_vectors), nanoseconds, [&](std::size_t task) {
-      const std::size_t vectors = std::min(task_vectors, all_vectors - task * task_vectors);
-      const std::size_t pitch = (program.steps + 1) * lanes;
-      const auto operands = std::make_unique_for_overwrite<const Word*[]>(vectors * pitch);
-      const auto targets = std::make_unique_for_overwrite<Word*[]>(vectors * lanes);
-      Lister<Program> list{program};
-      for (std::size_t i = 0; i < vectors * lanes; ++i) {
-        // Spare lanes repeat the last item.
-        const std::size_t item = std::min(task * task_vectors * lanes + i, program.items - 1);
-        list(item, &operands[i / lanes * pitch + i % lanes], lanes);
-        targets[i] = program.target.at(item);
-      }
-      kernels_.curve_chains({operands.get(), targets.get(), vectors, program.steps, first, multipliers, target});
-    });
+    run_chains(kernels_, program, first, multipliers, form_of(program.target_words));
   }
 
   const Kernels& kernels_;
@@ -139,6 +160,11 @@ class CurveEngine final : public ChainEngine {
 
 std::unique_ptr<ChainEngine> make_curve_engine(const Kernels& kernels) {
   return std::make_unique<CurveEngine>(kernels);
+}
+
+void convert_points(const Kernels& kernels, PointForm from, const Matrices& points, PointForm to, const Matrices& out) {
+  run_chains(kernels, chains::Pairs{{out.count, 0, points.words, rows_of(out), out.words}, rows_of(points), {}}, from,
+             PointForm::kFull, to);
 }
 
 }  // namespace hashweave::cpu

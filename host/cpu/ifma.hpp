@@ -22,8 +22,9 @@ struct Ifma : Instructions {
 
 /// Of the 32 registers, a product tile takes 24 sums, 4 multipliers and a limb; a Montgomery step 10, 10 and 1.
 template <class Instructions>
-consteval Kernels make_ifma_kernels(const char* name) {
-  return make_kernels<Ifma<Instructions>, 4, 2, Ifma<Instructions>, 10>(name);
+consteval LimbKernels make_ifma_kernels() {
+  using Isa = Ifma<Instructions>;
+  return make_limb_kernels<Isa, 4, WholeFactors<Isa>, 10, Residue<Isa>>();
 }
 
 }  // namespace hashweave::cpu

@@ -11,7 +11,7 @@ using Word = std::uint32_t;
 
 inline constexpr unsigned kMaxLanes = 8;
 /// A multiple of the columns that any product kernel takes at once.
-inline constexpr unsigned kMaxStrip = 16;
+inline constexpr unsigned kMaxStrip = 32;
 inline constexpr std::size_t kScratchAlignment = 64;
 /// The most terms that one ProductTask may add up.
 inline constexpr unsigned kMaxInnerBits = 8;
@@ -31,25 +31,55 @@ struct Barrett {
   const std::uint64_t* reciprocal;  // 2^(modulus_bits - 2 + quotient_limbs * matrix_bits) / modulus
 };
 
-/// The constants of the product through residues, as matrices of limbs. R is 2^matrix_bits.
-struct ResidueBasis {
-  unsigned primes;
-  const std::uint64_t* values;            // each under 0.99 R; their product M is over twice any sum
-  const std::uint64_t* negated_inverses;  // mod R
-  const std::uint64_t* right;             // [prime][limb]: R^limb
-  const std::uint64_t* left;              // the same, times R^6 / (M / prime)
-  const std::uint64_t* estimate;          // [prime]: R^2 / 4 / prime
-  const std::uint64_t* recombination;     // [limb][prime]: M / prime mod the modulus; after the primes, -M
-};
-/// A recombined sum is under 2^9 R times the modulus.
-inline constexpr unsigned kResidueQuotientLimbs = 2;
-
 struct ProductTask {
   Operand left, right, out;
   std::size_t rows, inner, columns;
   bool accumulate;
-  Barrett barrett;
-  const ResidueBasis* basis;  // null to multiply limb by limb
+};
+
+/// Two signed numbers of 16 bits, the first in the low half.
+using Pair = Word;
+
+/// No residue is larger than this, or smaller than minus this.
+inline constexpr int kMaxResidue = 4095;
+/// How far past half its prime a residue can be. The reduction of a sum under 2^31 rounds the sum, the prime's
+/// reciprocal and their product to 24 bits, and each of those moves the result by 128 at most.
+inline constexpr int kReductionError = 384;
+
+/// Takes a number's limbs of 16 bits to its residues, times a weight for each prime.
+struct Conversion {
+  const Pair* powers;         // [prime][word]: the weight times 2^(16 limb), for the word's two limbs
+  const std::int32_t* flips;  // [words - 1][prime]: the residue of the number whose limbs are all 2^15
+};
+
+inline constexpr unsigned kCorrectionPairs = 2;
+inline constexpr unsigned kQuotientSplit = 11;
+
+/// The constants of the product through residues, for primes whose product M is over any sum by 1%.
+///
+/// A result is a sum of terms times constants. The terms come in pairs:
+///   each residue,                                                  times M / prime;
+///   the laps, which are the whole part of the sum of residue / prime, times -M;
+///   the top bits of what the output held, which count only towards the quotient;
+///   the quotient by the modulus, in two parts split at kQuotientSplit, times minus the modulus.
+/// The constants before the quotient's are reduced by the modulus.
+struct ResidueBasis {
+  unsigned primes;
+  unsigned signed_words;  // enough for the modulus and a sign
+  unsigned addend_shift;  // leaves those top bits, of which there are 12
+  const Word* values;
+  const float* reciprocals;
+  Conversion left, right;  // the weights are the inverse of M / prime, and 1
+  /// [row][pair of terms], in signed limbs. Rows 0 and 1 hold 2^32 / prime, rows 2 and 3 hold 2^32 constant / modulus,
+  /// and the rest hold the constants.
+  const Pair* recombination;
+};
+
+struct ResidueKernels {
+  unsigned strip;  // the columns that the kernel takes at once
+  std::size_t (*scratch)(const ProductTask& task, const ResidueBasis& basis);
+  /// The processor must be set to round to nearest.
+  void (*product)(const ProductTask& task, const ResidueBasis& basis, void* scratch);
 };
 
 /// A modulus in limbs of power_bits, whose count is a multiple of limb_step. It leaves two bits to spare for
@@ -58,12 +88,21 @@ struct ChainModulus {
   unsigned limbs, bits;
   const std::uint64_t* negated;  // 2^(limbs * power_bits) - modulus
   bool barrett;
-  const std::uint64_t* factor;    // the modulus; for Barrett, 2^(bits - 2 + limbs * power_bits) / modulus
-  std::uint64_t negated_inverse;  // for Montgomery
+  const std::uint64_t* factor;           // the modulus; for Barrett, 2^(bits - 2 + limbs * power_bits) / modulus
+  const std::uint64_t* negated_inverse;  // for Montgomery, in limb_step limbs
 };
 
-/// As compute/edwards.hpp has them: an encoding, an Affine or a Point.
-enum class PointForm : std::uint8_t { kEncoded, kAffine, kFull };
+/// How a point lies in memory. compute/edwards.hpp has the types.
+enum class PointForm : std::uint8_t {
+  kEncoded,
+  /// An Affine, and then minus its product, aligned to 64 bytes. The address of the second coordinate stands for its
+  /// negative.
+  kAffine,
+  kFull,
+  kUniform,  // only read: the 64 bytes from which an element is derived
+  kNegated,  // only written: the negative, in full
+  kVerdict,  // only written: a word that is zero if the initial value was a valid encoding
+};
 
 /// `vectors` times `lanes` chains of additions.
 struct CurveChains {
@@ -74,17 +113,18 @@ struct CurveChains {
   PointForm first, multipliers, target;
 };
 
-struct Kernels {
-  const char* name;
+/// The kernels whose lanes hold limbs of 26 bits or more.
+struct LimbKernels {
   unsigned lanes;
   unsigned matrix_bits;
   unsigned power_bits;
   unsigned limb_step;
 
-  std::size_t (*product_scratch)(const ProductTask& task);
-  void (*product)(const ProductTask& task, void* scratch);
+  std::size_t (*product_scratch)(const ProductTask& task, const Barrett& barrett);
+  void (*product)(const ProductTask& task, const Barrett& barrett, void* scratch);
 
-  // `lanes` chains of modular products, whose values stay in the scratch memory between calls.
+  // `lanes` chains of modular products, whose values stay in the scratch memory between calls. The processor must be
+  // set to round towards zero.
   std::size_t (*chain_scratch)(const ChainModulus& modulus);
   void (*chain_prepare)(const ChainModulus& modulus, void* scratch);
   void (*chain_load)(const ChainModulus& modulus, void* scratch, const Word* const* numbers, unsigned words);
@@ -98,10 +138,19 @@ struct Kernels {
   void (*curve_make_affine)(Word* const* points, unsigned vectors);
 };
 
-extern const Kernels kPortableKernels;
+struct Kernels : LimbKernels {
+  ResidueKernels residues;
+  const char* name;
+};
+
+extern const LimbKernels kPortableLimbs;
+extern const ResidueKernels kPortableResidues;
 #ifdef __x86_64__
-extern const Kernels kAvx2Kernels;
-extern const Kernels kIfmaKernels;
+extern const LimbKernels kAvx2Limbs, kIfmaLimbs;
+extern const ResidueKernels kAvx2Residues, kAvxVnniResidues, kAvx512VnniResidues;
+#elifdef __aarch64__
+extern const LimbKernels kNeonLimbs;
+extern const ResidueKernels kNeonResidues;
 #endif
 
 }  // namespace hashweave::cpu

@@ -20,6 +20,6 @@ struct Instructions {
 
 }  // namespace
 
-constexpr Kernels kIfmaKernels = make_ifma_kernels<Instructions>("ifma");
+constexpr LimbKernels kIfmaLimbs = make_ifma_kernels<Instructions>();
 
 }  // namespace hashweave::cpu

@@ -1,8 +1,10 @@
+#include <cmath>
 #include <numeric>
 
 #include "base/threads.hpp"
 #include "cpu/operations.hpp"
 #include "cpu/residue_basis.hpp"
+#include "cpu/rounding.hpp"
 #include "cpu/support.hpp"
 
 namespace hashweave::cpu {
@@ -10,102 +12,132 @@ namespace {
 
 // These bound a task's copy of its left operand, which is read again for each strip of columns.
 constexpr std::size_t kMaxTaskRows = 256;
-constexpr std::size_t kMaxLeftResidues = std::size_t{4} << 20;
-// Vector products in one kernel call: about a tenth of a second, after which the work can be interrupted.
-constexpr std::size_t kMaxRunProducts = std::size_t{1} << 29;
-// What reducing a residue costs, in limb products.
-constexpr std::size_t kResidueOverhead = 8;
-// Below this many limb products, setting up the residues costs more than they save.
-constexpr std::size_t kMinResidueProducts = std::size_t{1} << 17;
-// Measured with AVX2: up to these, idle lanes or setting the kernel up cost more than the vectors save.
-constexpr std::size_t kMaxScalarColumns = 2;
-constexpr std::size_t kMaxScalarTerms = 32;
+constexpr std::size_t kMaxLeftResidues = std::size_t{8} << 20;
+// A kernel call ends after about this long, and the work can then be interrupted.
+constexpr double kMaxRunNanoseconds = 1e8;
 
-/// How one task goes: its rows, the terms of each kernel call, and the limb products for each term of each entry.
+/// How the tasks go. The costs were measured with AVX2, and are scaled by the lanes for other instruction sets.
 struct Plan {
-  std::size_t rows, terms;
-  double products;
-  bool residues;
+  enum class Method : std::uint8_t { kSingly, kLimbs, kResidues };
+
+  Method method;
+  std::size_t rows, terms;  // of one kernel call
+  double nanoseconds;       // for one matrix
+  unsigned primes = 0;
 };
 
-Plan choose_plan(const Kernels& kernels, unsigned modulus_bits, unsigned limbs, const Matrices& left,
-                 std::size_t columns) {
-  const std::size_t terms = divide_up(left.columns, divide_up(left.columns, std::size_t{1} << kMaxInnerBits));
-  const std::size_t planes = left.bits <= kWordBits ? 1 : divide_up(left.bits, kernels.matrix_bits);
-  const Plan direct{std::min(left.rows, kMaxTaskRows), terms, static_cast<double>(planes * round_up(limbs, 5)), false};
+struct Sizes {
+  double rows, terms, columns;
+};
 
-  const std::size_t primes = residue_primes(modulus_bits, kernels.matrix_bits);
-  const std::size_t rows = std::min(direct.rows, kMaxLeftResidues / (terms * primes));
-  const auto shared_by = [&](std::size_t count) {
-    return static_cast<double>(limbs + kResidueOverhead) / static_cast<double>(count);
-  };
-  const Plan through_residues{
-      rows, terms, static_cast<double>(primes) * (1 + shared_by(rows) + shared_by(terms) + shared_by(columns)), true};
-  const bool large = left.elements() * columns * planes * limbs >= kMinResidueProducts;
-  return large && through_residues.products < direct.products ? through_residues : direct;
+Plan plan_singly(const Natural& modulus, const Matrices& left, Sizes sizes) {
+  const double limbs = divide_up(modulus.bits(), 64);
+  const double term = left.bits <= kWordBits ? limbs : 10 + 0.5 * limbs * divide_up(left.bits, 64);
+  return {Plan::Method::kSingly, 0, 0,
+          sizes.columns * (sizes.terms * (8 + limbs) + sizes.rows * (sizes.terms * term + 50 + 0.6 * limbs * limbs))};
 }
 
-// Lanes run along a row of the result. Without IFMA, they multiply long numbers no faster than GMP does.
-bool scalars_are_faster(const Kernels& kernels, const Plan& plan, const Matrices& left, std::size_t columns) {
-  return columns <= kMaxScalarColumns || left.elements() * columns <= kMaxScalarTerms ||
-         (!plan.residues && kernels.lanes < kMaxLanes && left.bits > kMaxNarrowBits);
+Plan plan_limbs(const Kernels& kernels, const Natural& modulus, const Matrices& left, std::size_t terms, Sizes sizes) {
+  const double limbs = round_up(divide_up(modulus.bits() + 1, kernels.matrix_bits), 5);
+  const double planes = left.bits <= kWordBits ? 1 : divide_up(left.bits, kernels.matrix_bits);
+  const double product = kernels.matrix_bits > kWordBits ? 0.6 : 0.25;
+  const double entry = product * limbs * (sizes.terms * planes + 3 * planes + 20);
+  const double vectors = std::ceil(sizes.columns / kernels.lanes);
+  return {Plan::Method::kLimbs, std::min(left.rows, kMaxTaskRows), terms,
+          900 + sizes.rows * sizes.terms * planes + vectors * (sizes.terms * limbs + sizes.rows * entry)};
+}
+
+// An upper bound on the logarithm of every element. An order is often barely over a power of two.
+double log2_bound(const Natural& modulus, const Matrices& operand) {
+  if (operand.bits < modulus.bits()) return operand.bits;
+  const std::span<const Word> words = modulus.words();
+  const double top = words.back() + (words.size() > 1 ? (words[words.size() - 2] + 1.0) * 0x1p-32 : 0);
+  return std::log2(top) + kWordBits * static_cast<double>(words.size() - 1);
+}
+
+Plan plan_residues(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right,
+                   std::size_t terms, Sizes sizes) {
+  const unsigned primes = residue_primes(log2_bound(modulus, left) + log2_bound(modulus, right) + std::log2(terms));
+  if (primes == 0) return {Plan::Method::kResidues, 0, 0, INFINITY};
+  const std::size_t rows = std::min({left.rows, kMaxTaskRows, kMaxLeftResidues / (terms * primes)});
+  const double strip = kernels.residues.strip;
+  const double product = 0.22 * primes;  // of a strip, in every prime
+  const auto conversion = [&](const Matrices& operand) { return 2 * product * (words_for(operand.bits) + 5) + 20; };
+  const double recombination = 2 * (product + 3) * (words_for(modulus.bits() + 1) + 3) + 20;
+  const double shared_conversion = conversion(right) / static_cast<double>(rows);
+  return {Plan::Method::kResidues, rows, terms,
+          400 + sizes.rows *
+                    (sizes.terms * (conversion(left) / strip + 1) +
+                     std::ceil(sizes.columns / strip) * (sizes.terms * (product + shared_conversion) + recombination)),
+          primes};
+}
+
+Plan choose_plan(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right) {
+  const std::size_t terms = divide_up(left.columns, divide_up(left.columns, std::size_t{1} << kMaxInnerBits));
+  const Sizes sizes{static_cast<double>(left.rows), static_cast<double>(left.columns),
+                    static_cast<double>(right.columns)};
+  return std::min({plan_singly(modulus, left, sizes), plan_limbs(kernels, modulus, left, terms, sizes),
+                   plan_residues(kernels, modulus, left, right, terms, sizes)},
+                  [](const Plan& a, const Plan& b) { return a.nanoseconds < b.nanoseconds; });
 }
 
 Operand operand(const Matrices& view, std::size_t matrix, std::size_t row, std::size_t column) {
   return {view.at(matrix, row, column), view.row_pitch, view.words, view.bits};
 }
 
-}  // namespace
-
-void product(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right,
-             const Matrices& out, bool accumulate) {
-  const unsigned bits = kernels.matrix_bits;
-  const unsigned limbs = divide_up(modulus.bits() + 1, bits);
-  const Plan plan = choose_plan(kernels, modulus.bits(), limbs, left, out.columns);
-  if (scalars_are_faster(kernels, plan, left, out.columns))
-    return product_singly(modulus, left, right, out, accumulate);
-  const std::shared_ptr<const ResidueBasis> basis = plan.residues ? residue_basis(modulus, bits, limbs) : nullptr;
-
-  // Rounded up to the two sizes for which the kernels are unrolled, where that costs little. One bit is for the addend.
-  const unsigned left_bits = left.bits > 224 ? std::max(left.bits, 257U) : std::max(left.bits, 32U);
-  const unsigned quotient_limbs =
-      plan.residues ? kResidueQuotientLimbs : divide_up(left_bits + kMaxInnerBits + 1 + 3, bits);
-  const mpz_class q = to_mpz(modulus);
-  const auto negated = to_limbs(power_of_two(std::size_t{limbs} * bits) - q, bits, limbs);
-  const auto reciprocal = to_limbs(power_of_two(modulus.bits() - 2 + quotient_limbs * bits) / q, bits, quotient_limbs);
-  const Barrett barrett{modulus.bits(), limbs, quotient_limbs, negated.data(), reciprocal.data()};
-
-  // Every task converts its own rows of the left operand, so a matrix is cut no finer than the threads need.
+// Every task converts its own rows of the left operand, so a matrix is cut no finer than the threads need.
+void run_tasks(const Plan& plan, const Matrices& left, const Matrices& right, const Matrices& out, bool accumulate,
+               const auto& kernel) {
   const std::size_t threads = available_threads();
   const std::size_t wanted_parts = threads / std::gcd(threads, out.count * divide_up(out.rows, plan.rows));
-  const auto column_products =
-      static_cast<std::size_t>(plan.products * static_cast<double>(plan.rows * plan.terms)) + 1;
-  const std::size_t task_columns = round_up(
-      std::min(divide_up(out.columns, wanted_parts), 1 + kMaxRunProducts / column_products * kernels.lanes), kMaxStrip);
+  const double entry_nanoseconds = plan.nanoseconds / static_cast<double>(out.rows * out.columns);
+  const auto max_columns = static_cast<std::size_t>(kMaxRunNanoseconds / entry_nanoseconds) *
+                           divide_up(left.columns, plan.terms) / plan.rows;
+  const std::size_t task_columns = round_up(std::min(divide_up(out.columns, wanted_parts), max_columns + 1), kMaxStrip);
   const std::size_t column_parts = divide_up(out.columns, task_columns);
   const std::size_t task_rows =
       divide_up(out.rows, divide_up(out.rows, plan.rows) * divide_up(wanted_parts, column_parts));
   const std::size_t row_parts = divide_up(out.rows, task_rows);
 
-  const std::size_t nanoseconds =
-      static_cast<std::size_t>(plan.products + 1) * task_rows * task_columns * (left.columns + 4) / kernels.lanes / 4;
+  const std::size_t nanoseconds = static_cast<std::size_t>(plan.nanoseconds) / (row_parts * column_parts);
   parallel_for(out.count * row_parts * column_parts, nanoseconds, [&](std::size_t index) {
     const std::size_t matrix = index / column_parts / row_parts;
     const std::size_t row = index / column_parts % row_parts * task_rows;
     const std::size_t column = index % column_parts * task_columns;
     for_each_run(left.columns, plan.terms, [&](std::size_t term, std::size_t terms) {
       if (term > 0) check_interrupt();
-      const ProductTask task{operand(left, matrix, row, term),
-                             operand(right, matrix, term, column),
-                             operand(out, matrix, row, column),
-                             std::min(task_rows, out.rows - row),
-                             terms,
-                             std::min(task_columns, out.columns - column),
-                             accumulate || term > 0,
-                             barrett,
-                             basis.get()};
-      kernels.product(task, make_scratch(kernels.product_scratch(task)).get());
+      kernel(ProductTask{operand(left, matrix, row, term), operand(right, matrix, term, column),
+                         operand(out, matrix, row, column), std::min(task_rows, out.rows - row), terms,
+                         std::min(task_columns, out.columns - column), accumulate || term > 0});
     });
+  });
+}
+
+}  // namespace
+
+void product(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right,
+             const Matrices& out, bool accumulate) {
+  const Plan plan = choose_plan(kernels, modulus, left, right);
+  if (plan.method == Plan::Method::kSingly) return product_singly(modulus, left, right, out, accumulate);
+  if (plan.method == Plan::Method::kResidues) {
+    const std::shared_ptr<const ResidueBasis> basis = residue_basis(modulus, plan.primes);
+    return run_tasks(plan, left, right, out, accumulate, [&](const ProductTask& task) {
+      const Rounding rounding(FE_TONEAREST);
+      kernels.residues.product(task, *basis, make_scratch(kernels.residues.scratch(task, *basis)).get());
+    });
+  }
+
+  // Rounded up to the two sizes for which the kernels are unrolled, where that costs little. One bit is for the addend.
+  const unsigned left_bits = left.bits > 224 ? std::max(left.bits, 257U) : std::max(left.bits, 32U);
+  const unsigned bits = kernels.matrix_bits;
+  const unsigned limbs = divide_up(modulus.bits() + 1, bits);
+  const unsigned quotient_limbs = divide_up(left_bits + kMaxInnerBits + 1 + 3, bits);
+  const mpz_class q = to_mpz(modulus);
+  const auto negated = to_limbs(power_of_two(std::size_t{limbs} * bits) - q, bits, limbs);
+  const auto reciprocal = to_limbs(power_of_two(modulus.bits() - 2 + quotient_limbs * bits) / q, bits, quotient_limbs);
+  const Barrett barrett{modulus.bits(), limbs, quotient_limbs, negated.data(), reciprocal.data()};
+  run_tasks(plan, left, right, out, accumulate, [&](const ProductTask& task) {
+    kernels.product(task, barrett, make_scratch(kernels.product_scratch(task, barrett)).get());
   });
 }
 

@@ -27,11 +27,12 @@ class ProductKernel {
   static constexpr unsigned kWideQuotient = limbs_for(257 + kMaxInnerBits + 4);
 
  public:
-  static std::size_t scratch_bytes(const ProductTask& task) { return ProductKernel(task, nullptr).carver_.used(); }
+  static std::size_t scratch_bytes(const ProductTask& task, const Barrett& barrett) {
+    return ProductKernel(task, barrett, nullptr).carver_.used();
+  }
 
-  static void run(const ProductTask& task, void* scratch) {
-    ProductKernel kernel(task, scratch);
-    const Barrett& barrett = task.barrett;
+  static void run(const ProductTask& task, const Barrett& barrett, void* scratch) {
+    ProductKernel kernel(task, barrett, scratch);
     if (barrett.limbs == kUsualLimbs && barrett.quotient_limbs == kNarrowQuotient) {
       kernel.multiply(Fixed<kUsualLimbs>(), Fixed<kNarrowQuotient>());
     } else if (barrett.limbs == kUsualLimbs && barrett.quotient_limbs == kWideQuotient) {
@@ -42,17 +43,17 @@ class ProductKernel {
   }
 
  private:
-  ProductKernel(const ProductTask& task, void* scratch)
+  ProductKernel(const ProductTask& task, const Barrett& barrett, void* scratch)
       : task_(task),
         planes_(task.left.bits <= kLoneMultiplierBits ? 1 : limbs_for(task.left.bits)),
-        groups_((task.barrett.limbs + kTileLimbs - 1) / kTileLimbs),
-        sum_count_(groups_ * kTileLimbs + task.barrett.quotient_limbs + 2),
+        groups_((barrett.limbs + kTileLimbs - 1) / kTileLimbs),
+        sum_count_(groups_ * kTileLimbs + barrett.quotient_limbs + 2),
         carver_(scratch),
         left_(carver_.template take<Multiplier>(task.rows * task.inner * planes_)),
         panel_(carver_.template take<Limb>(task.inner * groups_ * kTileLimbs)),
         sums_(carver_.template take<Sum>(std::size_t{TileRows} * sum_count_)),
         limbs_(carver_.template take<Limb>(sum_count_)),
-        barrett_(task, carver_) {}
+        barrett_(task, barrett, carver_) {}
 
   void multiply(auto limbs, auto quotient_limbs) {
     barrett_.prepare();

@@ -1,66 +1,152 @@
 #include "cpu/residue_basis.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include "base/gmp.hpp"
 #include "base/locks.hpp"
 #include "base/matrices.hpp"
-#include "cpu/support.hpp"
 
 namespace hashweave::cpu {
 namespace {
 
-struct Tables {
-  Tables(Natural its_modulus, unsigned its_limb_bits, unsigned limbs)
-      : modulus(std::move(its_modulus)), limb_bits(its_limb_bits) {
-    const unsigned primes = residue_primes(modulus.bits(), limb_bits);
-    const mpz_class radix = power_of_two(limb_bits);
-    mpz_class product = 1;
-    for (mpz_class prime = radix / 64 * 63; values.size() < primes; product *= prime) {
-      mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t());
-      values.push_back(prime.get_ui());
-    }
+constexpr std::size_t kKeptBases = 16;
+constexpr unsigned kAddendTopBits = 12;
 
-    const mpz_class q = to_mpz(modulus);
-    recombination.resize(std::size_t{limbs} * (primes + 1));
-    const auto set_multiple = [&](unsigned term, const mpz_class& multiple) {
-      const std::vector<std::uint64_t> parts = to_limbs(multiple % q, limb_bits, limbs);
-      for (unsigned limb = 0; limb < limbs; ++limb) recombination[limb * (primes + 1) + term] = parts[limb];
-    };
-    for (unsigned i = 0; i < primes; ++i) {
-      const mpz_class prime = values[i];
-      const mpz_class others = product / prime;
-      negated_inverses.push_back(modular_inverse(radix - prime, radix).get_ui());
-      estimate.push_back(mpz_class(radix * radix / 4 / prime).get_ui());
-      const mpz_class weight = (modular_inverse(others, prime) << (6 * std::size_t{limb_bits})) % prime;
-      for (mpz_class power = 1; right.size() < (i + 1) * std::size_t{limbs}; power = power * radix % prime) {
-        right.push_back(power.get_ui());
-        left.push_back(mpz_class(power * weight % prime).get_ui());
+struct SmallPrime {
+  unsigned value;
+  double product_bits;  // the product of the primes up to this one is over 2^product_bits by 1%
+};
+
+// Largest first. Above 512, the quotient of a 32-bit sum is small enough to be rounded by an addition.
+constexpr auto kSmallPrimes = [] {
+  std::array<SmallPrime, 840> primes{};
+  double fraction = 0.99;
+  unsigned bits = 0;
+  unsigned candidate = 2 * (kMaxResidue - kReductionError) + 1;
+  for (SmallPrime& prime : primes) {
+    const auto is_composite = [&] {
+      for (unsigned factor = 3; factor * factor <= candidate; factor += 2) {
+        if (candidate % factor == 0) return true;
       }
-      set_multiple(i, others);
+      return false;
+    };
+    do candidate -= 2;
+    while (is_composite());
+    for (fraction *= candidate; fraction >= 2; fraction /= 2) ++bits;
+    prime = {candidate, bits + fraction - 1};  // the chord lies under the logarithm
+  }
+  return primes;
+}();
+static_assert(kSmallPrimes.back().value > 512);
+
+std::int32_t centred(std::int64_t value, std::int64_t prime) {
+  return static_cast<std::int32_t>((value + prime / 2) % prime - prime / 2);
+}
+
+Pair half_of_pair(std::int64_t value, std::size_t half) { return (static_cast<Pair>(value) & 0xFFFF) << 16 * half; }
+
+class ConversionTables {
+ public:
+  ConversionTables(unsigned primes, unsigned words)
+      : primes_(primes), words_(words), powers_(primes_ * words_), flips_(primes_ * words_) {}
+
+  void set(std::size_t index, std::int64_t weight) {
+    const std::int64_t prime = kSmallPrimes[index].value;
+    std::int64_t flips = 0;
+    for (std::size_t limb = 0; limb < 2 * words_; ++limb, weight = (weight << 16) % prime) {
+      powers_[index * words_ + limb / 2] |= half_of_pair(centred(weight, prime), limb % 2);
+      flips += weight << 15;
+      flips_[limb / 2 * primes_ + index] = centred(flips, prime);
     }
-    set_multiple(primes, q - product % q);
-    basis = {primes,      values.data(),   negated_inverses.data(), right.data(),
-             left.data(), estimate.data(), recombination.data()};
+  }
+  [[nodiscard]] Conversion view() const { return {powers_.data(), flips_.data()}; }
+
+ private:
+  std::size_t primes_, words_;
+  std::vector<Pair> powers_;
+  std::vector<std::int32_t> flips_;
+};
+
+class Tables {
+ public:
+  Tables(Natural its_modulus, unsigned primes)
+      : modulus(std::move(its_modulus)),
+        words_(words_for(modulus.bits() + 1)),
+        pitch_(divide_up(primes, 2) + kCorrectionPairs),
+        left_(primes, words_),
+        right_(primes, words_),
+        recombination_((4 + 2 * words_) * pitch_) {
+    mpz_class product = 1;
+    for (unsigned i = 0; i < primes; ++i) product *= values_.emplace_back(kSmallPrimes[i].value);
+    for (unsigned i = 0; i < primes; ++i) {
+      const mpz_class others = product / values_[i];
+      reciprocals_.push_back(1.0F / static_cast<float>(values_[i]));
+      left_.set(i, modular_inverse(others, values_[i]).get_si());
+      right_.set(i, 1);
+      set_limbs(0, 2, i, (power_of_two(32) + values_[i] / 2) / values_[i]);
+      set_limbs(4, 2 * words_, i, set_fraction(i, others));
+    }
+    const std::size_t laps = 2 * (pitch_ - kCorrectionPairs);
+    const unsigned addend_shift = std::max(modulus.bits(), kAddendTopBits) - kAddendTopBits;
+    const mpz_class addend_unit = power_of_two(addend_shift);
+    set_limbs(4, 2 * words_, laps, set_fraction(laps, q_ - product % q_));
+    set_limbs(4, 2 * words_, laps + 1, set_fraction(laps + 1, addend_unit) - addend_unit);
+    set_limbs(4, 2 * words_, laps + 2, -q_);
+    set_limbs(4, 2 * words_, laps + 3, -q_ << kQuotientSplit);
+    basis = {primes,       words_,        addend_shift,         values_.data(), reciprocals_.data(),
+             left_.view(), right_.view(), recombination_.data()};
   }
 
   Natural modulus;
-  unsigned limb_bits;
-  std::vector<std::uint64_t> values, negated_inverses, right, left, estimate, recombination;
   ResidueBasis basis{};
+
+ private:
+  // Adding 2^15 to every limb, and taking it off each again, makes the limbs signed.
+  void set_limbs(std::size_t first_row, std::size_t limbs, std::size_t term, mpz_class value) {
+    value += (power_of_two(16 * limbs) - 1) / 0xFFFF * 0x8000;
+    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), 16 * limbs);
+    for (std::size_t i = 0; i < limbs; ++i) {
+      const mp_limb_t four = mpz_getlimbn(value.get_mpz_t(), static_cast<mp_size_t>(i / 4));
+      const auto limb = static_cast<std::int64_t>(four >> i % 4 * 16 & 0xFFFF);
+      recombination_[(first_row + i) * pitch_ + term / 2] |= half_of_pair(limb - 0x8000, term % 2);
+    }
+  }
+
+  // Gives the constant that is congruent to `value`, and whose fraction of the modulus fits two signed limbs.
+  mpz_class set_fraction(std::size_t term, const mpz_class& value) {
+    const mpz_class constant = value % q_;
+    const mpz_class fraction = ((constant << 33) + q_) / (2 * q_);
+    set_limbs(2, 2, term, fraction);
+    return fraction < 0x7FFF'8000 ? constant : mpz_class(constant - q_);
+  }
+
+  mpz_class q_ = to_mpz(modulus);
+  unsigned words_;
+  std::size_t pitch_;
+  ConversionTables left_, right_;
+  std::vector<Word> values_;
+  std::vector<float> reciprocals_;
+  std::vector<Pair> recombination_;
 };
 
 }  // namespace
 
-// Each prime is over 63/64 of the radix, and so has over limb_bits - 1/32 bits.
-unsigned residue_primes(unsigned modulus_bits, unsigned limb_bits) {
-  return divide_up(32 * (2 * modulus_bits + kMaxInnerBits + 1), 32 * limb_bits - 1);
+unsigned residue_primes(double sum_bits) {
+  const auto* const last = std::ranges::lower_bound(kSmallPrimes, sum_bits, {}, &SmallPrime::product_bits);
+  return last == kSmallPrimes.end() ? 0 : last - kSmallPrimes.begin() + 1;
 }
 
-std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned limb_bits, unsigned limbs) {
+std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned primes) {
   static constinit BriefMutex mutex;
   const std::scoped_lock lock(mutex);
-  static std::shared_ptr<const Tables> latest;
-  if (!latest || latest->modulus != modulus || latest->limb_bits != limb_bits)
-    latest = std::make_shared<Tables>(modulus, limb_bits, limbs);
-  return {latest, &latest->basis};
+  static std::array<std::shared_ptr<const Tables>, kKeptBases> latest_first;
+  auto* const found = std::find_if(latest_first.begin(), latest_first.end() - 1, [&](const auto& tables) {
+    return tables && tables->basis.primes == primes && tables->modulus == modulus;
+  });
+  if (found == latest_first.end() - 1) *found = std::make_shared<Tables>(modulus, primes);
+  std::rotate(latest_first.begin(), found, found + 1);
+  return {latest_first.front(), &latest_first.front()->basis};
 }
 
 }  // namespace hashweave::cpu

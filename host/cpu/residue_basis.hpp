@@ -7,10 +7,10 @@
 
 namespace hashweave::cpu {
 
-/// How many primes of `limb_bits` the products of a modulus need.
-unsigned residue_primes(unsigned modulus_bits, unsigned limb_bits);
+/// How many primes it takes for sums below 2^sum_bits, or 0 if there are not so many.
+unsigned residue_primes(double sum_bits);
 
-/// The latest is kept, since an elimination asks for it hundreds of times.
-std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned limb_bits, unsigned limbs);
+/// The latest few are kept, since an elimination asks for them hundreds of times.
+std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned primes);
 
 }  // namespace hashweave::cpu

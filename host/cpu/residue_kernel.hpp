@@ -1,185 +1,342 @@
-// The matrix product through residues modulo primes of one limb. A term then costs about two products a limb rather
-// than one for each pair of limbs. The conversions in and out are small matrix products, on the same loop.
+// The matrix product through residues modulo primes of 13 bits. A term costs one 16-bit product for each prime. The
+// conversions in and out are matrix products too, and run on the same loop.
 #pragma once
 
-#include "cpu/barrett_kernel.hpp"
+#include "cpu/pair_lanes.hpp"
+#include "cpu/scratch_arena.hpp"
 
 namespace hashweave::cpu {
 
-/// `TileRows` by `Vectors` sums, twice as many if products come in halves, must fit the instruction set's registers.
-template <class Isa, unsigned TileRows, unsigned Vectors>
+template <class Isa>
 class ResidueKernel {
-  using L = Limbs<Isa>;
-  using Limb = typename Isa::Limb;
-  using Sum = typename Isa::Sum;
-  static constexpr unsigned kBits = Isa::kBits;
-  static constexpr unsigned kLanes = Isa::kLanes;
-  static constexpr unsigned kStrip = Vectors * kLanes;
-  static constexpr unsigned kUsualLimbs = (258 + kBits - 1) / kBits;
+  using P = PairLanes<Isa>;
+  using Lanes = typename P::Lanes;
+  using Words = typename P::Words;
+  using Strip = typename P::Strip;
+  using Table = typename P::Table;
+  static constexpr unsigned kLanes = P::kLanes;
+  static constexpr unsigned kStrip = 2 * kLanes;
+  static_assert(kMaxStrip % kStrip == 0);
 
-  /// One limb, or one residue, of kStrip adjacent numbers.
-  struct Strip {
-    Limb vectors[Vectors];
-  };
+  // The pairs that a lane can add up: residues times residues, and residues times signed limbs of 16 bits. There is
+  // room for what the run before has left.
+  static constexpr unsigned kResidueRun = 64;
+  static constexpr unsigned kLimbRun = 8;
+  static constexpr unsigned kMaxRuns = (1U << kMaxInnerBits) / (2 * kResidueRun);
+  static_assert(2LL * kResidueRun * kMaxResidue * kMaxResidue + kMaxResidue <= INT32_MAX);
+  static_assert(2LL * kLimbRun * kMaxResidue * 0x8000 + 0xFFFF <= INT32_MAX);
 
  public:
-  static std::size_t scratch_bytes(const ProductTask& task) { return ResidueKernel(task, nullptr).carver_.used(); }
+  static std::size_t scratch_bytes(const ProductTask& task, const ResidueBasis& basis) {
+    return ResidueKernel(task, basis, nullptr).arena_.used();
+  }
 
-  static void run(const ProductTask& task, void* scratch) {
-    ResidueKernel kernel(task, scratch);
-    if (task.barrett.limbs == kUsualLimbs) return kernel.multiply(Fixed<kUsualLimbs>());
-    kernel.multiply(task.barrett.limbs);
+  static void run(const ProductTask& task, const ResidueBasis& basis, void* scratch) {
+    ResidueKernel(task, basis, scratch).multiply();
   }
 
  private:
-  ResidueKernel(const ProductTask& task, void* scratch)
+  ResidueKernel(const ProductTask& task, const ResidueBasis& basis, void* scratch)
       : task_(task),
-        basis_(*task.basis),
-        left_pitch_((task.inner + kStrip - 1) / kStrip * kStrip),
-        // Odd pitches, so that the primes do not all fall on the same cache sets.
-        left_prime_pitch_(task.rows * left_pitch_ | kStrip),
-        right_pitch_(task.inner | 1),
-        sum_count_(task.barrett.limbs + kResidueQuotientLimbs),
-        carver_(scratch),
-        left_(carver_.template take<std::uint64_t>(basis_.primes * left_prime_pitch_)),
-        right_(carver_.template take<Strip>(basis_.primes * right_pitch_)),
-        results_(carver_.template take<Strip>(task.rows * (basis_.primes + 1))),
-        limbs_(carver_.template take<Strip>(task.barrett.limbs)),
-        split_(carver_.template take<Limb>(task.barrett.limbs)),
-        sums_(carver_.template take<Sum>(std::size_t{Vectors} * sum_count_)),
-        barrett_(task, carver_) {}
+        basis_(basis),
+        term_pairs_((task.inner + 1) / 2),
+        prime_pairs_((basis.primes + 1) / 2),
+        // The pitches are odd, so that the primes do not all fall on the same cache sets.
+        left_pitch_((task.rows * term_pairs_ / kLanes + 1) | 1),
+        right_pitch_(term_pairs_ | 1),
+        result_pitch_((prime_pairs_ + kCorrectionPairs) | 1),
+        arena_(scratch),
+        left_(arena_.template take<Lanes>(basis.primes * left_pitch_)),
+        row_excesses_(arena_.template take<Word>(basis.primes * task.rows * kMaxRuns)),
+        right_(arena_.template take<Strip>(basis.primes * right_pitch_)),
+        results_(arena_.template take<Strip>(task.rows * result_pitch_)),
+        words_(arena_.template take<Strip>(basis.signed_words)),
+        addends_(arena_.template take<Strip>(basis.signed_words + 1)) {}
 
-  void multiply(auto limbs) {
-    barrett_.prepare();
-    const unsigned primes = basis_.primes;
-    for (std::size_t row = 0; row < task_.rows; ++row) {
-      for (std::size_t term = 0; term < task_.inner; term += kStrip) {
-        convert(task_.left, row, term, task_.inner, basis_.left, limbs, left_ + row * left_pitch_ + term,
-                left_prime_pitch_);
-      }
-    }
+  void multiply() const {
+    convert_left();
+    if constexpr (Isa::kSharesProducts) find_row_excesses();
+    for (unsigned word = 0; word <= basis_.signed_words; ++word) addends_[word] = {};
     for (std::size_t column = 0; column < task_.columns; column += kStrip) {
-      for (std::size_t term = 0; term < task_.inner; ++term) {
-        convert(task_.right, term, column, task_.columns, basis_.right, limbs,
-                reinterpret_cast<std::uint64_t*>(right_ + term), right_pitch_ * kStrip);
-      }
-      for (unsigned prime = 0; prime < primes; ++prime) multiply_residues(prime);
-      for (std::size_t row = 0; row < task_.rows; ++row) recombine(row, column, limbs);
+      std::size_t offsets[kStrip];
+      find_columns(column, task_.right, offsets);
+      convert_right(offsets);
+      for (unsigned prime = 0; prime < basis_.primes; ++prime) multiply_residues(prime);
+      find_columns(column, task_.out, offsets);
+      for (std::size_t row = 0; row < task_.rows; ++row) recombine(row, offsets);
     }
   }
 
-  // Calls take(row, vector, low, high) with the sum over the terms of matrix[row][term] * strips[term].
-  [[gnu::always_inline]] static void times_strips(const std::uint64_t* matrix, std::size_t pitch, std::size_t rows,
-                                                  const Strip* strips, std::size_t terms, const auto& take) {
+  // Lanes past the last column repeat it.
+  void find_columns(std::size_t first, const Operand& operand, std::size_t (&offsets)[kStrip]) const {
+    for (unsigned i = 0; i < kStrip; ++i)
+      offsets[i] = (first + i < task_.columns ? first + i : task_.columns - 1) * operand.words;
+  }
+
+  // Rows are too far apart for the processor to see where the next read will be.
+  [[gnu::always_inline]] static void prefetch(const Word* row, const std::size_t* offsets, unsigned words) {
+    for (std::size_t at = offsets[0]; at < offsets[kStrip - 1] + words + 15; at += 16) __builtin_prefetch(row + at);
+  }
+
+  /// One prime in every lane.
+  struct Prime {
+    typename P::Halves value;
+    typename P::Floats reciprocal;
+
+    [[gnu::always_inline]] Prime(const ResidueBasis& basis, std::size_t index)
+        : value(typename P::Halves(Words{} + basis.values[index])),
+          reciprocal(basis.reciprocals[index] - typename P::Floats{}) {}
+
+    // Gives residues in the low halves. Adding 1.5 * 2^23 rounds the quotient and leaves it in the lowest bits.
+    [[nodiscard, gnu::always_inline]] Lanes reduce(Lanes sum) const {
+      const auto quotient = __builtin_convertvector(sum, typename P::Floats) * reciprocal + 0x1.8p23F;
+      return Lanes(typename P::Halves(sum) - typename P::Halves(quotient) * value);
+    }
+    [[nodiscard, gnu::always_inline]] Lanes shrink(Lanes sum) const { return Lanes(Words(reduce(sum)) << 16) >> 16; }
+  };
+
+  // Converts the numbers at two lists of offsets, and writes each prime's pairs of residues, `pitch` vectors apart.
+  [[gnu::flatten, gnu::noinline]] void convert(const Operand& operand, const Conversion& conversion, const Word* first,
+                                               const Word* second, const std::size_t* first_offsets,
+                                               const std::size_t* second_offsets, Lanes* __restrict target,
+                                               std::size_t pitch) const {
+    const unsigned words = (operand.bits + 31) / 32;
+    Strip* __restrict const limbs = words_;
+    // Flipping its top bit makes a limb signed. Each sum starts from what the flips take away.
+    for (unsigned v = 0; v < 2; ++v) {
+      P::load(v == 0 ? first : second, v == 0 ? first_offsets : second_offsets, words,
+              [&](unsigned word, Lanes lanes) { limbs[word].vectors[v] = Lanes(Words(lanes) ^ 0x8000'8000); });
+    }
+    const ResidueBasis basis = basis_;
+    const std::int32_t* const flips = conversion.flips + std::size_t{words - 1} * basis.primes;
+    const Table powers{conversion.powers, basis.signed_words};
+    P::template for_each_tile<1>(basis.primes, [&]<unsigned Rows>(Fixed<Rows>, std::size_t prime) {
+      Lanes sums[Rows][2];
+      P::template for_each_sum<Rows>([&](unsigned row, unsigned v) { sums[row][v] = Lanes{} + flips[prime + row]; });
+      P::template add_runs<kLimbRun>(powers.from(prime), limbs, words, sums, [&](unsigned row, unsigned, Lanes sum) {
+        return Prime(basis, prime + row).shrink(sum);
+      });
+      HASHWEAVE_UNROLLED
+      for (unsigned row = 0; row < Rows; ++row) {
+        const Prime own(basis, prime + row);
+        target[(prime + row) * pitch] = P::pair(own.reduce(sums[row][0]), own.reduce(sums[row][1]));
+      }
+    });
+  }
+
+  // The lanes run through the pairs of one row after another. An odd last term is paired with itself.
+  void convert_left() const {
+    const Operand& left = task_.left;
     std::size_t row = 0;
-    for (; row + TileRows <= rows; row += TileRows) tile<TileRows>(matrix, pitch, row, strips, terms, take);
-    for (; row < rows; ++row) tile<1>(matrix, pitch, row, strips, terms, take);
-  }
-
-  template <unsigned Rows>
-  [[gnu::always_inline]] static void tile(const std::uint64_t* matrix, std::size_t pitch, std::size_t row,
-                                          const Strip* strips, std::size_t terms, const auto& take) {
-    Sum low[Rows][Vectors] = {};
-    Sum high[Rows][Vectors] = {};
-    const std::uint64_t* entries = matrix + row * pitch;
-    const Strip* const end = strips + terms;
-    do {
-      Limb multiplier[Rows];
-      HASHWEAVE_UNROLLED
-      for (unsigned r = 0; r < Rows; ++r) multiplier[r] = Isa::broadcast(entries[r * pitch]);
-      HASHWEAVE_UNROLLED
-      for (unsigned v = 0; v < Vectors; ++v) {
-        const Limb limb = Isa::in_register(strips->vectors[v]);
-        HASHWEAVE_UNROLLED
-        for (unsigned r = 0; r < Rows; ++r) {
-          low[r][v] = Isa::add_low(low[r][v], multiplier[r], limb);
-          high[r][v] = Isa::add_high(high[r][v], multiplier[r], limb);
-        }
+    std::size_t term = 0;
+    for (Lanes* target = left_; row < task_.rows; ++target) {
+      std::size_t even[kLanes];
+      std::size_t odd[kLanes];
+      for (unsigned lane = 0; lane < kLanes; ++lane) {
+        even[lane] = row < task_.rows ? row * left.row_pitch + term * left.words : 0;
+        odd[lane] = even[lane] + (term + 1 < task_.inner ? left.words : 0);
+        term += 2;
+        if (term < task_.inner) continue;
+        term = 0;
+        ++row;
       }
-      ++entries;
-    } while (++strips != end);
-    HASHWEAVE_UNROLLED
-    for (unsigned r = 0; r < Rows; ++r) {
-      HASHWEAVE_UNROLLED
-      for (unsigned v = 0; v < Vectors; ++v) take(row + r, v, low[r][v], high[r][v]);
+      convert(left, basis_.left, left.data, left.data, even, odd, target, left_pitch_);
     }
   }
 
-  // (low + R high) / R^2 mod the prime. Two Montgomery steps leave under the prime plus 2^9, which fits a limb.
-  [[gnu::always_inline]] static Limb residue(Sum low, Sum high, Limb prime, Limb negated_inverse) {
-    for (int step = 0; step < 2; ++step, high = Sum{}) {
-      const Limb quotient = L::low(Isa::add_low(Sum{}, static_cast<Limb>(low), negated_inverse));
-      low = Isa::add_high(high + (Isa::add_low(low, quotient, prime) >> kBits), quotient, prime);
+  // An odd last term is paired with zero.
+  void convert_right(const std::size_t* offsets) const {
+    const Operand& right = task_.right;
+    for (std::size_t term = 0; term < task_.inner; term += 2) {
+      const Word* const first = right.data + term * right.row_pitch;
+      const Word* const second = term + 1 < task_.inner ? first + right.row_pitch : first;
+      for (unsigned v = 0; v < 2; ++v) {
+        if (term + 2 + v < task_.inner) prefetch(first + (2 + v) * right.row_pitch, offsets, right.words);
+        const std::size_t* const own = offsets + std::size_t{v} * kLanes;
+        convert(right, basis_.right, first, second, own, own, &right_[term / 2].vectors[v], 2 * right_pitch_);
+      }
     }
-    return static_cast<Limb>(low);
+    for (unsigned prime = 0; task_.inner % 2 == 1 && prime < basis_.primes; ++prime) {
+      for (Lanes& last : right_[prime * right_pitch_ + term_pairs_ - 1].vectors) last &= 0xFFFF;
+    }
   }
 
-  // The residues of a strip of a row, from number `first` on. Lanes past `end` get those of some other number.
-  [[gnu::flatten, gnu::noinline]] void convert(const Operand& operand, std::size_t row, std::size_t first,
-                                               std::size_t end, const std::uint64_t* weights, auto limbs,
-                                               std::uint64_t* __restrict target, std::size_t pitch) const {
-    Limb* __restrict const split = split_;
-    Strip* __restrict const strips = limbs_;
-    for (unsigned v = 0; v < Vectors; ++v, first += kLanes) {
-      if (first < end)
-        L::load_row(operand.data + row * operand.row_pitch + first * operand.words, operand.words,
-                    L::lanes_before(first, end), split, limbs);
-      for (unsigned i = 0; i < limbs; ++i) strips[i].vectors[v] = split[i];
+  [[nodiscard]] Table left_residues(unsigned prime) const {
+    return {reinterpret_cast<const Pair*>(left_ + prime * left_pitch_), term_pairs_};
+  }
+
+  // Calls visit(run, first, shared, count) for each run of pairs. Its first `shared` pairs take Winograd's way.
+  [[gnu::always_inline]] void for_each_run(const auto& visit) const {
+    for (std::size_t run = 0, first = 0; first < term_pairs_; ++run, first += kResidueRun) {
+      const std::size_t count = term_pairs_ - first < kResidueRun ? term_pairs_ - first : kResidueRun;
+      visit(run, first, Isa::kSharesProducts ? count / kLanes * kLanes : 0, count);
     }
-    const std::uint64_t* __restrict const values = basis_.values;
-    const std::uint64_t* __restrict const inverses = basis_.negated_inverses;
-    times_strips(weights, limbs, basis_.primes, strips, limbs, [&](std::size_t prime, unsigned v, Sum low, Sum high) {
-      *reinterpret_cast<Limb*>(target + prime * pitch + std::size_t{v} * kLanes) =
-          residue(low, high, Isa::broadcast(values[prime]), Isa::broadcast(inverses[prime]));
+  }
+
+  [[gnu::flatten, gnu::noinline]] void find_row_excesses() const {
+    Word* excesses = row_excesses_;
+    for (unsigned prime = 0; prime < basis_.primes; ++prime) {
+      for (std::size_t row = 0; row < task_.rows; ++row, excesses += kMaxRuns) {
+        for_each_run([&](std::size_t run, std::size_t first, std::size_t shared, std::size_t) {
+          excesses[run] = P::row_excess(left_residues(prime).from(row).entries + first, shared);
+        });
+      }
+    }
+  }
+
+  // A lane of the results holds the residues for two successive primes.
+  [[gnu::flatten, gnu::noinline]] void multiply_residues(unsigned index) const {
+    const Table left = left_residues(index);
+    const Strip* const right = right_ + index * right_pitch_;
+    Strip* __restrict const results = results_ + index / 2;
+    const std::size_t pitch = result_pitch_;
+    const Word* const row_excesses = row_excesses_ + index * task_.rows * kMaxRuns;
+    Strip column_excesses[kMaxRuns];
+    if constexpr (Isa::kSharesProducts) {
+      for_each_run([&](std::size_t run, std::size_t pair, std::size_t shared, std::size_t) {
+        column_excesses[run] = P::column_excess(right + pair, shared);
+      });
+    }
+    P::template for_each_tile<1>(task_.rows, [&]<unsigned Rows>(Fixed<Rows>, std::size_t first) {
+      Lanes sums[Rows][2] = {};
+      for_each_run([&](std::size_t run, std::size_t pair, std::size_t shared, std::size_t count) {
+        const Table rows = left.from(first);
+        if (run > 0) {
+          P::template for_each_sum<Rows>(
+              [&](unsigned row, unsigned v) { sums[row][v] = Prime(basis_, index).shrink(sums[row][v]); });
+        }
+        if constexpr (Isa::kSharesProducts) {
+          P::template for_each_sum<Rows>([&](unsigned row, unsigned v) {
+            sums[row][v] = Lanes(Words(sums[row][v]) - Words(column_excesses[run].vectors[v]) -
+                                 row_excesses[(first + row) * kMaxRuns + run]);
+          });
+          P::add_shared_tile({rows.entries + pair, rows.pitch}, right + pair, shared, sums);
+        }
+        P::add_tile({rows.entries + pair + shared, rows.pitch}, right + pair + shared, count - shared, sums);
+      });
+      const Prime prime(basis_, index);
+      P::template for_each_sum<Rows>([&](unsigned row, unsigned v) {
+        Lanes& result = results[(first + row) * pitch].vectors[v];
+        result = index % 2 == 0 ? prime.reduce(sums[row][v]) : P::pair(result, prime.reduce(sums[row][v]));
+      });
     });
   }
 
-  [[gnu::flatten, gnu::noinline]] void multiply_residues(unsigned prime) const {
-    const Limb value = Isa::broadcast(basis_.values[prime]);
-    const Limb inverse = Isa::broadcast(basis_.negated_inverses[prime]);
-    Strip* const results = results_ + prime;
-    const std::size_t pitch = basis_.primes + 1;
-    times_strips(left_ + prime * left_prime_pitch_, left_pitch_, task_.rows, right_ + prime * right_pitch_, task_.inner,
-                 [&](std::size_t row, unsigned v, Sum low, Sum high) {
-                   results[row * pitch].vectors[v] = residue(low, high, value, inverse);
-                 });
+  // Sums too long for a lane, as low + 2^16 high. The last run must have a small term, to leave room for a carry.
+  template <unsigned Rows>
+  struct LongSums {
+    Lanes low[Rows][2] = {};
+    Lanes high[Rows][2] = {};
+
+    [[gnu::always_inline]] LongSums(Table limbs, const Strip* terms, std::size_t pairs) {
+      P::template add_runs<kLimbRun>(limbs, terms, pairs, low, [&](unsigned row, unsigned v, Lanes sum) {
+        high[row][v] += sum >> 16;
+        return sum & 0xFFFF;
+      });
+    }
+
+    // Gives the row's limb in the low halves, and moves the carry on to the next row.
+    [[gnu::always_inline]] Lanes limb(unsigned row, unsigned v, Lanes& carry) const {
+      const Lanes sum = low[row][v] + carry;
+      carry = high[row][v] + (sum >> 16);
+      return sum;
+    }
+  };
+
+  // The integer part of bias / 2^16 + the terms times fractions of two limbs.
+  [[gnu::flatten, gnu::noinline]] static Strip whole_part(Table fractions, const Strip* terms, std::size_t pairs,
+                                                          std::int32_t bias) {
+    const LongSums<2> sums(fractions, terms, pairs);
+    Strip whole{};
+    for (unsigned v = 0; v < 2; ++v) {
+      sums.limb(0, v, whole.vectors[v]);
+      whole.vectors[v] += bias;
+      sums.limb(1, v, whole.vectors[v]);
+    }
+    return whole;
   }
 
-  // The sum of residue / prime is an integer plus under a half, and says how many times M must be taken off.
-  void recombine(std::size_t row, std::size_t column, auto limbs) {
-    const unsigned primes = basis_.primes;
-    const unsigned sum_count = limbs + kResidueQuotientLimbs;
-    Strip* const residues = results_ + row * (primes + 1);
-    Sum* __restrict const sums = sums_;
-    times_strips(basis_.estimate, 0, 1, residues, primes, [&](std::size_t, unsigned v, Sum low, Sum high) {
-      residues[primes].vectors[v] =
-          static_cast<Limb>((high + (low >> kBits) + (std::uint64_t{1} << (kBits - 4))) >> (kBits - 2));
-      sums[v * sum_count] = sums[v * sum_count + limbs + 1] = Sum{};
-    });
-    times_strips(basis_.recombination, primes + 1, limbs, residues, primes + 1,
-                 [&](std::size_t limb, unsigned v, Sum low, Sum high) {
-                   sums[v * sum_count + limb] += low;
-                   sums[v * sum_count + limb + 1] = high;
-                 });
-    for (unsigned v = 0; v < Vectors && column < task_.columns; ++v, column += kLanes) {
-      barrett_.reduce_and_store(sums + v * sum_count,
-                                task_.out.data + row * task_.out.row_pitch + column * task_.out.words,
-                                L::lanes_before(column, task_.columns), limbs, Fixed<kResidueQuotientLimbs>());
+  // The terms times their constants, plus the addends, in two's complement.
+  [[gnu::flatten, gnu::noinline]] void add_up_words(Table limbs, const Strip* terms) const {
+    Strip* __restrict const words = words_;
+    const Strip* __restrict const addends = task_.accumulate ? addends_ : nullptr;
+    Lanes carries[2] = {};
+    // The tiles are shorter here, since each sum has two parts.
+    P::template for_each_tile<2, Isa::kTileRows - 2>(
+        2 * basis_.signed_words, [&]<unsigned Rows>(Fixed<Rows>, std::size_t first) {
+          LongSums<Rows> sums(limbs.from(first), terms, prime_pairs_ + kCorrectionPairs);
+          if (addends != nullptr) {
+            P::template for_each_sum<Rows>([&](unsigned row, unsigned v) {
+              const Words addend = Words(addends[(first + row) / 2].vectors[v]);
+              sums.low[row][v] += Lanes(row % 2 == 0 ? addend & 0xFFFF : addend >> 16);
+            });
+          }
+          P::template for_each_sum<Rows / 2>([&](unsigned word, unsigned v) {
+            const Lanes low = sums.limb(2 * word, v, carries[v]);
+            words[first / 2 + word].vectors[v] = P::pair(low, sums.limb(2 * word + 1, v, carries[v]));
+          });
+        });
+  }
+
+  // Loads what the output holds, and gives the top bits of it.
+  [[gnu::flatten, gnu::noinline]] Strip load_addends(const Word* out, const std::size_t* offsets) const {
+    const Strip* const upper = addends_ + basis_.addend_shift / 32;
+    const unsigned shift = basis_.addend_shift % 32;
+    Strip top{};
+    for (unsigned v = 0; v < 2; ++v) {
+      P::load(out, offsets + std::size_t{v} * kLanes, task_.out.words,
+              [&](unsigned word, Lanes lanes) { addends_[word].vectors[v] = lanes; });
+      top.vectors[v] = Lanes(Words(upper[0].vectors[v]) >> shift | Words(upper[1].vectors[v]) << 1 << (31 - shift));
+    }
+    return top;
+  }
+
+  // ResidueBasis describes the terms. The quotient is never too low. It is one too high only for a result just under
+  // the modulus, which then comes out negative.
+  [[gnu::flatten, gnu::noinline]] void recombine(std::size_t row, const std::size_t* offsets) const {
+    Word* const out = task_.out.data + row * task_.out.row_pitch;
+    if (row + 1 < task_.rows) prefetch(out + task_.out.row_pitch, offsets, task_.out.words);
+    Strip* const terms = results_ + row * result_pitch_;
+    const Table constants{basis_.recombination, prime_pairs_ + kCorrectionPairs};
+    const Strip addend = task_.accumulate ? load_addends(out, offsets) : Strip{};
+    // A fraction is off by 2^-33 at most, and a term is under 2^12.
+    const auto error = static_cast<std::int32_t>(prime_pairs_ / 16 + 2);
+    const Strip laps = whole_part(constants, terms, prime_pairs_, error);
+    for (unsigned v = 0; v < 2; ++v) terms[prime_pairs_].vectors[v] = P::pair(laps.vectors[v], addend.vectors[v]);
+    // The addend's lower bits are worth under 2^-11 of the modulus.
+    Strip quotient = whole_part(constants.from(2), terms, prime_pairs_ + 1, error + (task_.accumulate ? 32 : 0));
+    const Strip& top = words_[basis_.signed_words - 1];
+    while (true) {
+      for (unsigned v = 0; v < 2; ++v) {
+        terms[prime_pairs_ + 1].vectors[v] =
+            P::pair(quotient.vectors[v] & ((1 << kQuotientSplit) - 1), quotient.vectors[v] >> kQuotientSplit);
+      }
+      add_up_words(constants.from(4), terms);
+      if (!P::any_negative(top.vectors[0] | top.vectors[1])) break;
+      for (unsigned v = 0; v < 2; ++v) quotient.vectors[v] += top.vectors[v] >> 31;
+    }
+    for (unsigned v = 0; v < 2; ++v) {
+      P::store(out, offsets + std::size_t{v} * kLanes, task_.out.words,
+               [&](unsigned word) { return words_[word].vectors[v]; });
     }
   }
 
   const ProductTask& task_;
   const ResidueBasis& basis_;
-  std::size_t left_pitch_, left_prime_pitch_, right_pitch_;
-  unsigned sum_count_;
-  ScratchArena<Isa> carver_;
-  std::uint64_t* left_;  // [prime][row][term]
-  Strip* right_;         // [prime][term]
-  Strip* results_;       // [row][prime], and then the estimate
-  Strip* limbs_;
-  Limb* split_;
-  Sum* sums_;
-  BarrettKernel<Isa> barrett_;
+  std::size_t term_pairs_, prime_pairs_;
+  std::size_t left_pitch_, right_pitch_, result_pitch_;
+  ScratchArena<Isa> arena_;
+  Lanes* left_;         // [prime][row][pair of terms], with a Pair in each lane
+  Word* row_excesses_;  // [prime][row][run]
+  Strip* right_;        // [prime][pair of terms]
+  Strip* results_;      // [row][pair of primes, and then the corrections]
+  Strip* words_;
+  Strip* addends_;
 };
+
+template <class Isa>
+consteval ResidueKernels make_residue_kernels() {
+  return {2 * PairLanes<Isa>::kLanes, ResidueKernel<Isa>::scratch_bytes, ResidueKernel<Isa>::run};
+}
 
 }  // namespace hashweave::cpu

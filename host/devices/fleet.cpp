@@ -34,8 +34,12 @@ class FleetTable final : public PowerTable {
       each_[member]->evaluate(on_host(exponents).row_range(first, rows), on_host(out).row_range(first, rows));
     });
   }
-  [[nodiscard]] bool outgrown_by(const TableWork& work) const override {
-    return each_.front()->outgrown_by(one_share(work, each_.size()));
+  bool build(double share) override {
+    std::atomic<bool> finished = true;
+    side_by_side(each_.size(), [&](std::size_t member) {
+      if (!each_[member]->build(share)) finished = false;
+    });
+    return finished;
   }
 
   static TableWork one_share(TableWork work, std::size_t members) {

@@ -1,10 +1,11 @@
 #include "groups/generator_table.hpp"
 
+#include <set>
+
 #include "base/locks.hpp"
 #include "base/packing.hpp"
 #include "groups/membership.hpp"
 #include "hashweave/error.hpp"
-#include "hashweave/hash.hpp"
 
 namespace hashweave {
 
@@ -25,35 +26,79 @@ std::shared_ptr<GrowingTable> generator_table(const Group& group, std::span<cons
   return std::make_shared<GrowingTable>(law_of(group), numbers, group.order().bits(), table_bytes);
 }
 
-std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::size_t symbols, Device device) {
-  struct Entry {
-    Group group;
-    std::size_t symbols;
-    std::weak_ptr<GrowingTable> table;
-  };
+namespace {
+
+// About 64 MB of blocks at the default length. On a CPU that is enough for the table to fill the memory allowed for it.
+constexpr std::size_t kPreparedRows = 4096;
+
+/// A group's own generators, derived as far as anyone has needed them, and their tables.
+class OwnGenerators {
+ public:
+  explicit OwnGenerators(Group group) : group_(std::move(group)) {}
+
+  [[nodiscard]] const Group& group() const { return group_; }
+  /// Short rows have a table of their own, which goes by words.
+  GrowingTable& table_for(std::size_t symbols) { return symbols <= GrowingTable::kMaxBasesByWords ? short_ : long_; }
+
+ private:
+  OwnedMatrices first(Backend& backend, std::size_t count) {
+    return derived_.with([&](OwnedMatrices& derived) {
+      const std::size_t known = derived.data == nullptr ? 0 : derived.columns;
+      if (known >= count) return derived;
+      const OwnedMatrices more = OwnedMatrices::on_host({1, 1, count}, group_.modulus().bits());
+      std::copy_n(derived.data, known * derived.words, more.data);
+      write_generators(group_, known, more.column_range(known, count - known), backend);
+      // Only a toy group can repeat one.
+      if (group_.order().bits() < 128) check_distinct(more);
+      return derived = more;
+    });
+  }
+
+  GrowingTable make_table() {
+    return {law_of(group_), std::bind_front(&OwnGenerators::first, this), group_.order().bits(), std::nullopt};
+  }
+
+  Group group_;
+  Cache<OwnedMatrices> derived_;
+  GrowingTable short_ = make_table(), long_ = make_table();
+};
+
+std::shared_ptr<OwnGenerators> own_generators(const Group& group, bool keep) {
   struct Registry {
-    std::vector<Entry> in_use;
-    std::shared_ptr<GrowingTable> latest;
+    std::vector<std::weak_ptr<OwnGenerators>> in_use;
+    std::set<std::shared_ptr<OwnGenerators>> kept;
+    std::shared_ptr<OwnGenerators> latest;
   };
   Cache<Registry>& registry = [] -> auto& {
     const ForkFence fence;
     static auto& instance = *new Cache<Registry>;  // never destroyed: a table's device may be gone by then
     return instance;
   }();
-  // Small files have blocks of every length up to the default, and share tables rather than each deriving its own.
-  const bool shares = symbols > GrowingTable::kMaxBasesByWords && symbols < kDefaultSymbols;
-  return registry.with([&](Registry& tables) {
-    std::erase_if(tables.in_use, [](const Entry& entry) { return entry.table.expired(); });
-    for (const Entry& entry : tables.in_use) {
-      const std::shared_ptr<GrowingTable> table = entry.table.lock();
-      const bool serves = entry.symbols >= symbols && entry.symbols <= (shares ? kDefaultSymbols : symbols);
-      if (table && serves && entry.group == group) return tables.latest = table;
+  return registry.with([&](Registry& groups) {
+    std::erase_if(groups.in_use, std::mem_fn(&std::weak_ptr<OwnGenerators>::expired));
+    std::shared_ptr<OwnGenerators> found;
+    for (const auto& entry : groups.in_use) {
+      if (auto own = entry.lock(); own && own->group() == group) found = std::move(own);
     }
-    const std::size_t length = shares ? std::bit_ceil(symbols) : symbols;
-    tables.latest = generator_table(group, group.generators(length, device), std::nullopt);
-    tables.in_use.push_back({group, length, tables.latest});
-    return tables.latest;
+    if (!found) groups.in_use.push_back(found = std::make_shared<OwnGenerators>(group));
+    if (keep) groups.kept.insert(found);
+    return groups.latest = found;
   });
+}
+
+}  // namespace
+
+std::shared_ptr<GrowingTable> shared_generator_table(const Group& group, std::size_t symbols) {
+  const std::shared_ptr<OwnGenerators> own = own_generators(group, false);
+  return {own, &own->table_for(symbols)};
+}
+
+void prepare_generator_tables(const Group& group, std::size_t symbols, Backend& backend) {
+  const std::shared_ptr<OwnGenerators> own = own_generators(group, true);
+  const std::size_t few = std::min(symbols, GrowingTable::kMaxBasesByWords);
+  own->table_for(symbols).prepare(backend, symbols, kPreparedRows);
+  // Rows that are short by chance, and not by design, need only a small table.
+  if (few < symbols) own->table_for(few).prepare(backend, few, kPreparedRows / 16);
 }
 
 }  // namespace hashweave

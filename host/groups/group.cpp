@@ -6,7 +6,6 @@
 #include "base/gmp.hpp"
 #include "base/packing.hpp"
 #include "base/threads.hpp"
-#include "compute/serial_curve.hpp"
 #include "groups/membership.hpp"
 #include "groups/named_groups.hpp"
 #include "hashweave/error.hpp"
@@ -18,6 +17,8 @@ struct Group::Parameters {
   Natural order, modulus;
   Bytes seed;
   std::string_view shipped_generators;
+
+  void derive(std::size_t first, const Matrices& generators, Backend& backend) const;
 };
 
 namespace {
@@ -26,7 +27,6 @@ constexpr unsigned kMinModulusBits = 2048;
 constexpr unsigned kMinOrderBits = 224;
 constexpr const char* kNamedSeed = "hashweave";
 constexpr const char* kCurveName = "ristretto255";
-constexpr const char* kCurveOrder = "0x1000000000000000000000000000000014def9dea2f79cd65812631a5cf5d3ed";
 
 Natural take_line(std::string_view& lines) {
   const std::size_t end = lines.find('\n');
@@ -43,10 +43,13 @@ void require_strength(const std::string& name, const Natural& modulus, const Nat
                        " are needed; allow_weak accepts it for experiments");
 }
 
-Natural derive_point(std::uint32_t number) {
-  std::array<std::uint8_t, 64> uniform{};
-  crypto::shake256(crypto::frame({"hashweave/v1/g", kNamedSeed, kCurveName, number}), uniform);
-  return element_from_hash(uniform);
+void derive_points(std::size_t first, const Matrices& points, Backend& backend) {
+  const OwnedMatrices uniform = OwnedMatrices::on_host(points, 512);
+  parallel_for(uniform.count, 1000, [&](std::size_t i) {
+    crypto::shake256(crypto::frame({"hashweave/v1/g", kNamedSeed, kCurveName, static_cast<std::uint32_t>(first + i)}),
+                     bytes_of(uniform.row(i, 0)));
+  });
+  backend.map_to_curve(uniform, points);
 }
 
 }  // namespace
@@ -97,52 +100,72 @@ const Natural& Group::order() const { return parameters_->order; }
 GF Group::field(Device device) const { return {GF::KnownPrime{}, order(), device}; }
 GF Group::ambient_field(Device device) const { return {GF::KnownPrime{}, modulus(), device}; }
 
-std::vector<Natural> Group::derive_generators(std::size_t first, std::size_t count, Device device) const {
-  if (first > UINT32_MAX || count > UINT32_MAX - first) throw InputError("generators are numbered below 2^32");
-  std::vector<Natural> generators(count);
-  if (is_curve()) {
-    parallel_for(count, 15'000, [&](std::size_t i) { generators[i] = derive_point(first + i); });
-    return generators;
-  }
-  const mpz_class p = to_mpz(modulus());
-  const Natural cofactor = to_natural((p - 1) / to_mpz(order()));
-  std::vector<std::size_t> missing(count);
+// Each comes from the first attempt that gives neither 0 nor 1.
+void Group::Parameters::derive(std::size_t first, const Matrices& generators, Backend& backend) const {
+  if (generators.count == 0) return;
+  if (name == kCurveName) return derive_points(first, generators, backend);
+  const mpz_class p = to_mpz(modulus);
+  const Natural cofactor = to_natural((p - 1) / to_mpz(order));
+  std::vector<std::size_t> missing(generators.count);
   std::iota(missing.begin(), missing.end(), 0);
   for (std::uint32_t attempt = 0; !missing.empty(); ++attempt) {
-    const OwnedMatrices hashed = OwnedMatrices::on_host({1, 1, missing.size()}, modulus().bits());
-
+    const OwnedMatrices hashed = OwnedMatrices::on_host({1, 1, missing.size()}, modulus.bits());
     for (std::size_t i = 0; i < missing.size(); ++i) {
       const auto number = static_cast<std::uint32_t>(first + missing[i]);
       const Bytes stream = crypto::hash_to_number(
-          crypto::frame({"hashweave/v1/g", ByteView(parameters_->seed), modulus().bits(), number, attempt}),
-          modulus().bytes().size());
+          crypto::frame({"hashweave/v1/g", ByteView(seed), modulus.bits(), number, attempt}), modulus.bytes().size());
       store(to_mpz(Natural::from_bytes(stream)) % p, hashed.element(0, 0, i));
     }
-    const std::vector<Natural> powers = to_naturals(raise_all(device.backend(), modulus(), hashed, cofactor));
-    for (std::size_t i = 0; i < missing.size(); ++i) generators[missing[i]] = powers[i];
-    std::erase_if(missing, [&](std::size_t i) { return generators[i].bits() > 1; });
+    const OwnedMatrices powers = raise_all(backend, modulus, hashed, cofactor);
+    for (std::size_t i = 0; i < missing.size(); ++i) std::ranges::copy(powers.row(i, 0), generators.at(missing[i]));
+    std::erase_if(missing, [&](std::size_t i) { return bit_length(generators.row(i, 0)) > 1; });
   }
-  return generators;
+}
+
+namespace {
+
+OwnedMatrices room_for_generators(const Group& group, std::size_t first, std::size_t count) {
+  if (first > UINT32_MAX || count > UINT32_MAX - first) throw InputError("generators are numbered below 2^32");
+  return OwnedMatrices::on_host({1, 1, count}, group.modulus().bits());
+}
+
+}  // namespace
+
+std::vector<Natural> Group::derive_generators(std::size_t first, std::size_t count, Device device) const {
+  const OwnedMatrices row = room_for_generators(*this, first, count);
+  parameters_->derive(first, row.one_by_one(), device.backend());
+  return to_naturals(row);
 }
 
 std::vector<Natural> Group::generators(std::size_t count, Device device) const {
-  std::vector<Natural> generators;
-  std::string_view shipped = parameters_->shipped_generators;
-  while (generators.size() < count && !shipped.empty()) generators.push_back(take_line(shipped));
-  const std::vector<Natural> derived = derive_generators(generators.size(), count - generators.size(), device);
-  generators.insert(generators.end(), derived.begin(), derived.end());
-  return generators;
+  const OwnedMatrices row = room_for_generators(*this, 0, count);
+  write_generators(*this, 0, row, device.backend());
+  return to_naturals(row);
+}
+
+struct GroupAccess {
+  static const auto& parameters(const Group& group) { return *group.parameters_; }
+};
+
+void write_generators(const Group& group, std::size_t first, const Matrices& row, Backend& backend) {
+  const auto& parameters = GroupAccess::parameters(group);
+  std::string_view shipped = parameters.shipped_generators;
+  for (std::size_t skipped = 0; skipped < first && !shipped.empty(); ++skipped)
+    shipped.remove_prefix(shipped.find('\n') + 1);
+  std::size_t done = 0;
+  for (; done < row.columns && !shipped.empty(); ++done) store(to_mpz(take_line(shipped)), row.element(0, 0, done));
+  parameters.derive(first + done, row.column_range(done, row.columns - done).one_by_one(), backend);
 }
 
 // Each residue is raised to the order by itself. One random combination would not do: minus a member passes half the
 // time.
 std::optional<std::size_t> first_outside(const Group& group, const Matrices& numbers, Backend& backend) {
   if (const auto position = first_not_below(numbers.all_words(), group.modulus())) return position;
-  const bool curve = group.is_curve();
-  const OwnedMatrices powers = raise_all(backend, law_of(group), numbers, curve ? 1 : group.order());
+  if (numbers.elements() == 0) return std::nullopt;
+  if (group.is_curve()) return backend.first_invalid_point(numbers.one_by_one());
+  const OwnedMatrices powers = raise_all(backend, group.modulus(), numbers, group.order());
   for (std::size_t i = 0; i < powers.count; ++i) {
-    const std::span<const Word> power = powers.row(i, 0);
-    if (curve ? !std::ranges::equal(power, numbers.one_by_one().row(i, 0)) : bit_length(power) != 1) return i;
+    if (bit_length(powers.row(i, 0)) != 1) return i;
   }
   return std::nullopt;
 }

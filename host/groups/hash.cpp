@@ -55,6 +55,10 @@ HomomorphicHash::HomomorphicHash(const Group& group, std::vector<Natural> genera
     : state_(std::make_shared<State>(group, checked_generators(group, std::move(generators), setup_device(options)),
                                      options)) {}
 
+void prepare(const Group& group, std::size_t symbols, Device device) {
+  prepare_generator_tables(group, checked_symbols(symbols), device.backend());
+}
+
 const Group& HomomorphicHash::group() const { return state_->group; }
 
 const std::vector<Natural>& HomomorphicHash::generators() const { return state_->generators; }

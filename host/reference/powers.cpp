@@ -67,7 +67,7 @@ class RadixTable final : public PowerTable {
     }
   }
 
-  [[nodiscard]] bool outgrown_by(const TableWork& /*work*/) const override { return false; }
+  bool build(double /*share*/) override { return true; }
 
  private:
   // Base k to the power 16^i.

@@ -85,7 +85,7 @@ void GroupVerifier::refuse_block(std::size_t generation, std::size_t block, cons
 std::shared_ptr<GrowingTable> GroupVerifier::symbol_table(Device device) {
   return symbol_table_.with([&](std::shared_ptr<GrowingTable>& table) {
     if (table) return table;
-    if (symbol_elements_.empty()) return table = shared_generator_table(group_, layout_.used_symbols(), device);
+    if (symbol_elements_.empty()) return table = shared_generator_table(group_, layout_.used_symbols());
     const OwnedMatrices bases = to_matrices(symbol_elements_, {1, 1, symbol_elements_.size()}, law_.bits());
     if (const auto symbol = first_outside(group_, bases, device.backend())) refuse_symbol(*symbol, kOutside);
     return table = std::make_shared<GrowingTable>(law_, bases, group_.order().bits(), std::nullopt);

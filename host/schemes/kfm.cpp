@@ -15,7 +15,7 @@ class SeededPublisher final : public Publisher {
   void add_blocks(const Matrices& blocks) override {
     const Group& group = job_.setting.required_group();
     const std::size_t symbols = job_.record.layout.used_symbols();
-    if (!bases_) bases_ = shared_generator_table(group, symbols, job_.device);
+    if (!bases_) bases_ = shared_generator_table(group, symbols);
     const OwnedMatrices hashes = OwnedMatrices::on_host({1, blocks.rows, 1}, group.modulus().bits());
     bases_->evaluate(job_.device.backend(), blocks.column_range(0, symbols), hashes, expected_blocks_);
     append_packed(job_.record.public_values, hashes, group.modulus().bytes().size());

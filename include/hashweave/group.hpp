@@ -39,6 +39,7 @@ class Group {
   bool operator==(const Group& other) const { return modulus() == other.modulus() && order() == other.order(); }
 
  private:
+  friend struct GroupAccess;
   struct Parameters;
   explicit Group(std::shared_ptr<const Parameters> parameters) : parameters_(std::move(parameters)) {}
 

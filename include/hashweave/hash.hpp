@@ -7,6 +7,10 @@ namespace hashweave {
 inline constexpr std::size_t kDefaultSymbols = 512;
 inline constexpr std::size_t kMaxSymbols = std::size_t{1} << 17;
 
+/// Builds the tables that publishing and verifying in the scheme kfm need for blocks of up to `symbols`, so that even
+/// the first call runs at full speed. They stay in memory until the process ends.
+void prepare(const Group& group = Group(), std::size_t symbols = kDefaultSymbols, Device device = {});
+
 struct HashOptions {
   /// Without one, each call runs on the device that holds its blocks.
   std::optional<Device> device{};

@@ -32,6 +32,7 @@ void bind_hash(py::module_& module) {
       .def_property_readonly("order", &Group::order)
       .def("field", [](const Group& group, Device device) -> Zmod { return group.field(device); });
 
+  module.def("prepare", prepare, WithoutGil());
   py::class_<HashOptions>(module, "HashOptions")
       .def(py::init<std::optional<Device>, std::size_t, std::optional<std::size_t>>());
   py::class_<HomomorphicHash>(module, "HomomorphicHash")

@@ -24,7 +24,7 @@ from hashweave._errors import (
 )
 from hashweave._fixed_base import FixedBase
 from hashweave._group import Group
-from hashweave._hash import HomomorphicHash
+from hashweave._hash import HomomorphicHash, prepare
 from hashweave._joining import concatenate, stack
 from hashweave._key import Key
 from hashweave._manifest import Manifest, publish
@@ -61,6 +61,7 @@ __all__ = [
     "linalg",
     "mp",
     "num_threads",
+    "prepare",
     "publish",
     "schemes",
     "set_num_threads",

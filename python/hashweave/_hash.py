@@ -21,6 +21,21 @@ def _generator(group: Group, generator: int | bytes) -> int:
     return int.from_bytes(encoding, "little")
 
 
+def prepare(
+    group: str | Group | None = None, symbols: int = 512, *, device: str | None = None, allow_weak: bool = False
+) -> None:
+    """Builds the tables that the scheme kfm needs for blocks of up to `symbols`, so that no later call waits for them.
+
+    They serve publishing and verifying in that group, and stay in memory until the process ends.
+
+    >>> prepare("ristretto255", 20, device="cpu")
+    """
+    if not isinstance(group, Group):
+        group = Group() if group is None else Group(group, allow_weak=allow_weak)
+    chosen = _arguments.device(group._device if device is None else device)
+    _native.prepare(group._group, _arguments.natural("symbols", symbols), chosen)
+
+
 class HomomorphicHash:
     """H(block) = the product of generators[k] ** block[k]. Elements are integers or, in ristretto255, 32 bytes.
 

@@ -90,6 +90,8 @@ class Group:
 class HashOptions:
     def __init__(self, device: Device | None, expected_blocks: int, table_bytes: int | None, /) -> None: ...
 
+def prepare(group: Group, symbols: int, device: Device, /) -> None: ...
+
 class HomomorphicHash:
     generators: list[int]
     @staticmethod

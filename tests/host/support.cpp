@@ -7,8 +7,9 @@
 #include "cpu/backend.hpp"
 
 namespace hashweave::cpu {
-extern const Kernels kIfmaModelKernels;
-}
+extern const LimbKernels kIfmaModel;
+extern const ResidueKernels kAvxVnniModel, kAvx512VnniModel;
+}  // namespace hashweave::cpu
 
 namespace hashweave::testing {
 namespace {
@@ -16,9 +17,10 @@ namespace {
 const std::map<std::string, std::unique_ptr<Backend>>& cpu_backends() {
   static const auto backends = [] {
     std::map<std::string, std::unique_ptr<Backend>> made;
-    std::vector<const cpu::Kernels*> all = cpu::supported_kernels();
-    all.push_back(&cpu::kIfmaModelKernels);
-    for (const cpu::Kernels* kernels : all) made[std::string("cpu_") + kernels->name] = cpu::make_backend(*kernels);
+    std::vector<cpu::Kernels> all = cpu::supported_kernels();
+    all.push_back({cpu::kIfmaModel, cpu::kAvx512VnniModel, "ifma_model"});
+    all.push_back({cpu::kPortableLimbs, cpu::kAvxVnniModel, "avxvnni_model"});
+    for (const cpu::Kernels& kernels : all) made[std::string("cpu_") + kernels.name] = cpu::make_backend(kernels);
     return made;
   }();
   return backends;

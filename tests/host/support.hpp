@@ -14,7 +14,7 @@ namespace hashweave::testing {
 /// The devices under test: those in HASHWEAVE_TEST_DEVICES, which must all exist, or else all that are here.
 std::vector<std::string> device_names();
 
-/// As device_names(), with "cpu" replaced by each set of kernels that can run here and by the model of IFMA.
+/// As device_names(), with "cpu" replaced by each set of kernels that can run here and by the models of IFMA and VNNI.
 std::vector<std::string> backend_names();
 Backend& backend_named(const std::string& name);
 

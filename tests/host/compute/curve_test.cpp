@@ -1,8 +1,13 @@
 // Conformance on ristretto255, against the reference's textbook formulas, which the Python tests check against
 // libsodium.
+#include <cmath>
+
 #include "base/packing.hpp"
 #include "compute/curve_field.hpp"
 #include "compute/portable.hpp"
+#include "cpu/float_field.hpp"
+#include "cpu/float_limbs.hpp"
+#include "cpu/rounding.hpp"
 #include "cuda/curve_field.cuh"
 #include "groups/membership.hpp"
 #include "reference/powers.hpp"
@@ -64,7 +69,9 @@ TEST_P(Curve, TablesOfEverySize) {
     const OwnedMatrices bases = elements({1, 1, count});
     const OwnedMatrices powers = exponents({1, count < 100 ? 3U : 1U, count}, 253);
     const OwnedMatrices out = results_for(powers);
-    backend.tabulate(law, bases, {expected_rows, 253, std::size_t{32} << 20})->evaluate(powers, out);
+    const auto table = backend.tabulate(law, bases, {expected_rows, 253, std::size_t{32} << 20});
+    while (!table->build(0.15)) continue;
+    table->evaluate(powers, out);
     expect_results(bases, powers, out);
   }
 }
@@ -89,6 +96,8 @@ TEST_P(Curve, OnlyValidEncodingsAreTheirOwnFirstPower) {
 
 INSTANTIATE_TEST_SUITE_P(, Curve, ::testing::ValuesIn(backend_names()), test_name);
 
+bool is_set(const auto& mask) { return std::bit_cast<std::array<std::uint8_t, sizeof mask>>(mask).front() != 0; }
+
 // Points never have the long runs of equal bits that make a second carry, so the fields are tested by themselves.
 template <class Read, class Write>
 void expect_field(const Read& read, const Write& write) {
@@ -110,8 +119,8 @@ void expect_field(const Read& read, const Write& write) {
     const mpz_class product = a * b;
     ASSERT_EQ(write((x * y - square(x)) * (x * y + square(x))),
               mpz_class((product * product + (p - 1) * a * a * a * a) % p));
-    ASSERT_EQ(is_zero(x) != 0, a % p == 0);
-    ASSERT_EQ(is_odd(x) != 0, a % p % 2 == 1);
+    ASSERT_EQ(is_set(is_zero(x)), a % p == 0);
+    ASSERT_EQ(is_set(is_odd(x)), a % p % 2 == 1);
   }
 }
 
@@ -124,11 +133,14 @@ TEST(CurveField, OfTheGpu) {
   expect_field(read, [](const cuda::Residue& residue) { return to_mpz(residue.canonical().limb); });
 }
 
-// One lane with the limbs of AVX2, whose multiplier sees only 32 bits.
-struct Narrow : Portable {
-  using Sum = std::uint64_t;
-  static constexpr unsigned kBits = 28;
-  static Sum add_low(Sum sum, Limb a, Limb b) { return sum + Sum{static_cast<Word>(a)} * static_cast<Word>(b); }
+// Two lanes of the C library's fused multiply-add.
+struct Fused {
+  using Limb [[gnu::vector_size(16)]] = std::uint64_t;
+  using Doubles [[gnu::vector_size(16)]] = double;
+  static Doubles fused(Doubles a, Doubles b, Doubles c) {
+    return Doubles{std::fma(a[0], b[0], c[0]), std::fma(a[1], b[1], c[1])};
+  }
+  static Doubles in_register(Doubles value) { return value; }
 };
 
 // One lane of IFMA.
@@ -142,24 +154,31 @@ struct Split : Portable {
   }
 };
 
-template <class Isa>
+template <class F>
 void expect_cpu_field() {
   std::array<Word, 8> words{};
-  Word* const address = words.data();
+  const std::array lanes{words.data(), words.data()};
   const auto read = [&](const mpz_class& value) {
     store(value, words);
-    return tidy(Residue<Isa>::load(&address, 0));
+    return tidy(F::load(lanes.data(), 0));
   };
-  expect_field(read, [&](const Residue<Isa>& residue) {
-    residue.canonical().store(&address, 0);
+  expect_field(read, [&](const F& residue) {
+    residue.canonical().store(lanes.data(), 0);
     return to_mpz(words);
   });
 }
 
 TEST(CurveField, OfEachInstructionSet) {
-  expect_cpu_field<Portable>();
-  expect_cpu_field<Narrow>();
-  expect_cpu_field<Split>();
+  expect_cpu_field<Residue<Portable>>();
+  expect_cpu_field<Residue<Split>>();
+}
+
+// Rounding in one direction leaves limbs twice as large, which is what the bounds allow for.
+TEST(CurveField, InDoublePrecisionWithAnyRounding) {
+  for (const int mode : {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}) {
+    const cpu::Rounding rounding(mode);
+    expect_cpu_field<cpu::FloatResidue<cpu::FloatLimbs<Fused>>>();
+  }
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ class Powers : public ::testing::TestWithParam<std::string> {
     const auto table =
         backend_named(GetParam()).tabulate(to_natural(p), bases, {expected_rows, 257, std::size_t{32} << 20});
     ASSERT_NE(table, nullptr);
+    while (!table->build(0.15)) continue;
     table->evaluate(powers, out);
     expect_results(p, bases, powers, out);
   }

@@ -20,7 +20,7 @@ struct ModelInstructions {
 
 }  // namespace
 
-extern const Kernels kIfmaModelKernels;
-constexpr Kernels kIfmaModelKernels = make_ifma_kernels<ModelInstructions>("ifma_model");
+extern const LimbKernels kIfmaModel;
+constexpr LimbKernels kIfmaModel = make_ifma_kernels<ModelInstructions>();
 
 }  // namespace hashweave::cpu
