@@ -20,11 +20,11 @@ has_python() {
 
 # usage: install_system_packages WITH_TESTS
 install_system_packages() {
-  local install compiler gmp openssl gtest sodium ntl python missing=()
+  local install compiler gmp openssl gtest sodium ntl isal="" python missing=()
   if command -v apt-get >/dev/null; then
     install="apt-get install -y --no-install-recommends"
     compiler=g++ gmp=libgmp-dev openssl=libssl-dev gtest=libgtest-dev sodium=libsodium-dev ntl=libntl-dev
-    python="python3-venv python3-dev ca-certificates"
+    isal=libisal-dev python="python3-venv python3-dev ca-certificates"
   elif command -v dnf >/dev/null; then
     install="dnf install -y"
     compiler=gcc-c++ gmp="gmp-devel gmp-c++" openssl=openssl-devel gtest=gtest-devel sodium=libsodium-devel
@@ -42,6 +42,7 @@ install_system_packages() {
   [[ $1 == OFF ]] || compiles gtest/gtest.h || missing+=("$gtest")
   [[ $1 == OFF ]] || compiles sodium.h || missing+=("$sodium")
   [[ $1 == OFF ]] || compiles NTL/version.h || missing+=("$ntl")
+  [[ $1 == OFF || -z $isal ]] || compiles isa-l.h || missing+=("$isal")
   has_python || missing+=("$python")
   ((${#missing[@]})) || return 0
 

@@ -75,14 +75,23 @@ struct Limbs {
 
   /// The lowest `count` limbs of the numbers of `words` words at address(0) to address(kLanes - 1).
   [[gnu::always_inline]] static void load(const auto& address, auto words, Limb* limbs, auto count) {
-    Limb current = load_pair(address, 0, words);
+    Limb quarters[4]{};
+    if (words >= 8) {
+      const Word* numbers[kLanes];
+      for (unsigned lane = 0; lane < kLanes; ++lane) numbers[lane] = address(lane);
+      gather_quarters(numbers, 0, quarters);
+    }
+    const auto next = [&](unsigned pair) {
+      return words >= 8 && pair < 4 ? quarters[pair] : load_pair(address, pair, words);
+    };
+    Limb current = next(0);
     unsigned pair = 0;
     unsigned used = 0;
     for (unsigned i = 0; i < count; ++i) {
       Limb limb = current >> used;
       used += kBits;
       if (used >= 64) {
-        current = load_pair(address, ++pair, words);
+        current = next(++pair);
         used -= 64;
         limb |= current << (kBits - used);
       }
@@ -127,18 +136,20 @@ struct Limbs {
 
   /// The four 64-bit quarters of the number of 8 words that each lane has, `skip` words from its address.
   [[gnu::always_inline]] static void gather_quarters(const Word* const* numbers, unsigned skip, Limb (&quarters)[4]) {
-    using Row [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = std::uint64_t;
-    const auto row = [&](unsigned lane) -> const Row& { return *reinterpret_cast<const Row*>(numbers[lane] + skip); };
+    using Row [[gnu::vector_size(32)]] = std::uint64_t;
+    Row rows[kLanes];
+    HASHWEAVE_UNROLLED
+    for (unsigned lane = 0; lane < kLanes; ++lane) std::memcpy(&rows[lane], numbers[lane] + skip, sizeof(Row));
     HASHWEAVE_UNROLLED
     for (unsigned i = 0; i < 4; ++i) {
       if constexpr (kLanes == 1) {
-        quarters[i] = row(0)[i];
+        quarters[i] = rows[0][i];
       } else if constexpr (kLanes == 2) {
-        quarters[i] = Limb{row(0)[i], row(1)[i]};
+        quarters[i] = Limb{rows[0][i], rows[1][i]};
       } else if constexpr (kLanes == 4) {
-        quarters[i] = row(i);
+        quarters[i] = rows[i];
       } else {
-        quarters[i] = __builtin_shufflevector(row(i), row(i + 4), 0, 1, 2, 3, 4, 5, 6, 7);
+        quarters[i] = __builtin_shufflevector(rows[i], rows[i + 4], 0, 1, 2, 3, 4, 5, 6, 7);
       }
     }
     transpose(quarters);

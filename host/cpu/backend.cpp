@@ -164,16 +164,10 @@ class CpuBackend final : public HostBackend {
   }
 
   void map_to_curve(const Matrices& uniform, const Matrices& encodings) override {
-    convert_points(kernels_, PointForm::kUniform, uniform, PointForm::kEncoded, encodings);
+    cpu::map_to_curve(kernels_, uniform, encodings);
   }
-
   std::optional<std::size_t> first_invalid_point(const Matrices& encodings) override {
-    const OwnedMatrices verdicts = OwnedMatrices::on_host(encodings, kWordBits);
-    convert_points(kernels_, PointForm::kEncoded, encodings, PointForm::kVerdict, verdicts);
-    for (std::size_t i = 0; i < verdicts.count; ++i) {
-      if (*verdicts.at(i) != 0) return i;
-    }
-    return std::nullopt;
+    return cpu::first_invalid_point(kernels_, encodings);
   }
 
  private:

@@ -1,5 +1,5 @@
-// Chain programs on ristretto255. The addresses of a task's operands are listed first, so that the kernel can fetch
-// table entries ahead of their use.
+// Chain programs on ristretto255. A task takes each step for all its items before the next, so that it reads one group
+// of a table at a time, and no addition waits for the one before.
 #include <utility>
 
 #include "base/threads.hpp"
@@ -11,34 +11,75 @@ namespace {
 
 using edwards::kPointWords;
 
-constexpr std::size_t kNanosecondsPerStep = 200;
+constexpr std::size_t kNanosecondsPerStep = 180;
 constexpr std::size_t kStepsPerTask = 1024;
-// A task finds the subsets for 32 items at once, and should use most of them.
-constexpr std::size_t kMinTaskVectors = 32;
+// The values of so many chains take 200 kB, which leaves most of a core's cache to the table.
+constexpr std::size_t kMaxTaskItems = 1024;
 // A square root or an inversion.
-constexpr std::size_t kStepsInARoot = 20;
+constexpr std::size_t kStepsInARoot = 25;
 
-/// Writes the address of an item's initial value and of each multiplier, `pitch` apart.
+/// Writes the addresses of the initial values of some items, and then those of each step's multipliers.
 template <class Program>
-struct Lister {
-  const Program& program;
-
-  void operator()(std::size_t item, const Word** operands, std::size_t pitch) const {
-    auto cursor = program.start(item);
-    operands[0] = program.first(cursor);
-    for (std::size_t step = 1; step <= program.steps; ++step) operands[step * pitch] = program.next(cursor);
+class Lister {
+ public:
+  Lister(const Program& program, Range items) : program_(program) {
+    for (std::size_t i = 0; i < items.count; ++i) cursors_.push_back(program.start(items.first + i));
   }
+
+  void list(unsigned step, const Word** operands) {
+    for (auto& cursor : cursors_) *operands++ = step == 0 ? program_.first(cursor) : program_.next(cursor);
+  }
+
+ private:
+  const Program& program_;
+  std::vector<typename Program::Cursor> cursors_;
 };
 
 /// Gathering a subset bit by bit would take a third as long as the addition. So the subsets for all 32 bits of a word
-/// are found at once, and kept for the items that follow.
+/// are found at once.
 template <>
-struct Lister<chains::BitColumns> {
+class Lister<chains::BitColumns> {
+ public:
+  Lister(const chains::BitColumns& program, Range items) : program_(program) {
+    for (std::size_t item = items.first, end = item + items.count; item < end; item += words_.back().items) {
+      const auto cursor = program.start(item);
+      words_.push_back(
+          {cursor, std::min<std::size_t>({kWordBits - cursor.shift, program.bits - item % program.bits, end - item})});
+    }
+  }
+
+  // A signed table holds the subsets that have the last member, each under the bits of the members that it lacks.
+  void list(unsigned group, const Word** operands) const {
+    const Word is_signed = program_.is_signed ? 1 : 0;
+    const unsigned index_bits = program_.window - is_signed;
+    for (const auto& [cursor, items] : words_) {
+      const std::size_t first = std::size_t{group} * program_.window;
+      const auto members = std::min<std::ptrdiff_t>(program_.window, cursor.bases_left - std::ptrdiff_t(first));
+      if (members <= 0) {
+        operands = std::fill_n(operands, items, program_.table);
+        continue;
+      }
+      Square subsets{};
+      for (std::ptrdiff_t i = 0; i < members; ++i) subsets[i] = cursor.exponent[(first + i) * program_.exponent_words];
+      transpose(subsets);
+      for (Word& subset : subsets) {
+        const Word is_stored = subset >> index_bits;
+        const Word index = (subset ^ (0 - is_stored)) & ((Word{1} << index_bits) - 1);
+        subset = index * kPointWords + (is_signed - is_stored) * edwards::kElementWords;
+      }
+      const Word* const entries = cursor.group_table + (std::size_t{group} << index_bits) * kPointWords;
+      for (std::size_t i = 0; i < items; ++i) *operands++ = entries + subsets[cursor.shift + i];
+    }
+  }
+
+ private:
   using Square = std::array<Word, kWordBits>;
 
-  const chains::BitColumns& program;
-  std::vector<Square> subsets = std::vector<Square>(program.steps + 1);
-  std::size_t first_item = program.items;  // of the word whose subsets are held
+  /// Items whose bits lie in the same word of each exponent.
+  struct WordOfItems {
+    chains::BitColumns::Cursor cursor;  // of the first
+    std::size_t items;
+  };
 
   template <unsigned Half = kWordBits / 2>
   static void transpose(Square& rows) {
@@ -53,58 +94,44 @@ struct Lister<chains::BitColumns> {
     if constexpr (Half > 1) transpose<Half / 2>(rows);
   }
 
-  void operator()(std::size_t item, const Word** operands, std::size_t pitch) {
-    const auto cursor = program.start(item);
-    const std::size_t groups =
-        std::min<std::size_t>(subsets.size(), divide_up<unsigned>(cursor.bases_left, program.window));
-    if (std::exchange(first_item, item - cursor.shift) != item - cursor.shift) {
-      for (std::size_t group = 0, base = 0; group < groups; ++group) {
-        subsets[group] = {};
-        for (unsigned member = 0; member < program.window && std::cmp_less(base, cursor.bases_left); ++member, ++base)
-          subsets[group][member] = cursor.exponent[base * program.exponent_words];
-        transpose(subsets[group]);
-      }
-    }
-    // A signed table holds the subsets that have the last member, each under the bits of those that it lacks.
-    const unsigned index_bits = program.window - (program.is_signed ? 1 : 0);
-    const Word has_last = program.is_signed ? Word{1} << index_bits : 0;
-    for (std::size_t group = 0; group < groups; ++group) {
-      const Word subset = subsets[group][cursor.shift];
-      const Word is_stored = (subset & has_last) >> index_bits;
-      const Word index = (subset ^ (0 - is_stored)) & ((Word{1} << index_bits) - 1);
-      operands[group * pitch] = cursor.group_table + ((group << index_bits) + index) * kPointWords +
-                                ((has_last >> index_bits) - is_stored) * std::size_t{edwards::kElementWords};
-    }
-    for (std::size_t group = groups; group < subsets.size(); ++group) operands[group * pitch] = program.table;
-  }
+  const chains::BitColumns& program_;
+  std::vector<WordOfItems> words_;
 };
+
+// Every thread gets equally many tasks. Where roots are most of the work, a task has vectors enough to pair them.
+void for_each_task(const Kernels& kernels, std::size_t items, std::size_t steps, std::size_t roots,
+                   const std::function<void(Range)>& task) {
+  if (items == 0) return;
+  const std::size_t unit = std::size_t{kernels.lanes} * (roots * kStepsInARoot > steps ? 2 : 1);
+  const std::size_t tasks = round_up(divide_up(items, kMaxTaskItems), available_threads());
+  const std::size_t length = round_up(divide_up(items, tasks), unit);
+  parallel_for(divide_up(items, length),
+               length / kernels.lanes * (steps + 1 + roots * kStepsInARoot) * kNanosecondsPerStep,
+               [&](std::size_t i) { task({i * length, std::min(length, items - i * length)}); });
+}
 
 template <class Program>
 void run_chains(const Kernels& kernels, const Program& program, PointForm first, PointForm multipliers,
                 PointForm target) {
-  const std::size_t lanes = kernels.lanes;
-  const bool has_root = first == PointForm::kEncoded || target == PointForm::kEncoded;
-  const std::size_t vector_steps = program.steps + 1 + (has_root ? kStepsInARoot : 0);
-  const std::size_t all_vectors = divide_up(program.items, lanes);
-  // A short program is cut so that every thread gets equally many tasks.
-  const std::size_t tasks = round_up(
-      divide_up(all_vectors, std::max(divide_up(kStepsPerTask, vector_steps), kMinTaskVectors)), available_threads());
-  const std::size_t task_vectors = std::max<std::size_t>(divide_up(all_vectors, std::max<std::size_t>(tasks, 1)),
-                                                         has_root && program.steps < kStepsInARoot ? 2 : 1);
-  const std::size_t nanoseconds = task_vectors * vector_steps * kNanosecondsPerStep;
-  parallel_for(divide_up(all_vectors, task_vectors), nanoseconds, [&](std::size_t task) {
-    const std::size_t vectors = std::min(task_vectors, all_vectors - task * task_vectors);
-    const std::size_t pitch = (program.steps + 1) * lanes;
-    const auto operands = std::make_unique_for_overwrite<const Word*[]>(vectors * pitch);
-    const auto targets = std::make_unique_for_overwrite<Word*[]>(vectors * lanes);
-    Lister<Program> list{program};
-    for (std::size_t i = 0; i < vectors * lanes; ++i) {
-      // Spare lanes repeat the last item.
-      const std::size_t item = std::min(task * task_vectors * lanes + i, program.items - 1);
-      list(item, &operands[i / lanes * pitch + i % lanes], lanes);
-      targets[i] = program.target.at(item);
+  const std::size_t roots = (first == PointForm::kUniform ? 2 : 0) + (first == PointForm::kEncoded ? 1 : 0) +
+                            (target == PointForm::kEncoded ? 1 : 0);
+  for_each_task(kernels, program.items, program.steps, roots, [&](Range items) {
+    const std::size_t vectors = divide_up(items.count, kernels.lanes);
+    const std::shared_ptr<void> scratch = make_scratch(kernels.curve_scratch(vectors));
+    const CurveChains chains{scratch.get(), vectors};
+    Lister<Program> lister(program, items);
+    // Spare lanes repeat the last item.
+    std::vector<const Word*> operands(vectors * kernels.lanes);
+    for (unsigned step = 0; step <= program.steps; ++step) {
+      if (step % kStepsPerTask == kStepsPerTask - 1) check_interrupt();
+      lister.list(step, operands.data());
+      std::ranges::fill(std::span(operands).subspan(items.count), operands[items.count - 1]);
+      (step == 0 ? kernels.curve_load : kernels.curve_add)(chains, step == 0 ? first : multipliers, operands.data());
     }
-    kernels.curve_chains({operands.get(), targets.get(), vectors, program.steps, first, multipliers, target});
+    std::vector<Word*> targets(operands.size());
+    for (std::size_t i = 0; i < targets.size(); ++i)
+      targets[i] = program.target.at(items.first + std::min(i, items.count - 1));
+    kernels.curve_store(chains, target, targets.data());
   });
 }
 
@@ -162,9 +189,21 @@ std::unique_ptr<ChainEngine> make_curve_engine(const Kernels& kernels) {
   return std::make_unique<CurveEngine>(kernels);
 }
 
-void convert_points(const Kernels& kernels, PointForm from, const Matrices& points, PointForm to, const Matrices& out) {
-  run_chains(kernels, chains::Pairs{{out.count, 0, points.words, rows_of(out), out.words}, rows_of(points), {}}, from,
-             PointForm::kFull, to);
+void map_to_curve(const Kernels& kernels, const Matrices& uniform, const Matrices& encodings) {
+  const chains::Pairs program{
+      {uniform.count, 0, uniform.words, rows_of(encodings), encodings.words}, rows_of(uniform), {}};
+  run_chains(kernels, program, PointForm::kUniform, PointForm::kFull, PointForm::kEncoded);
+}
+
+std::optional<std::size_t> first_invalid_point(const Kernels& kernels, const Matrices& encodings) {
+  std::vector<const Word*> addresses(round_up(encodings.count, kernels.lanes));
+  for (std::size_t i = 0; i < addresses.size(); ++i) addresses[i] = encodings.at(std::min(i, encodings.count - 1));
+  std::vector<Word> verdicts(addresses.size());
+  for_each_task(kernels, addresses.size(), 0, 1, [&](Range items) {
+    kernels.curve_judge(&addresses[items.first], &verdicts[items.first], items.count / kernels.lanes);
+  });
+  const auto found = std::ranges::find_if(verdicts, [](Word verdict) { return verdict != 0; });
+  return found == verdicts.end() ? std::nullopt : std::optional<std::size_t>(found - verdicts.begin());
 }
 
 }  // namespace hashweave::cpu

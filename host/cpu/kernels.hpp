@@ -101,16 +101,12 @@ enum class PointForm : std::uint8_t {
   kFull,
   kUniform,  // only read: the 64 bytes from which an element is derived
   kNegated,  // only written: the negative, in full
-  kVerdict,  // only written: a word that is zero if the initial value was a valid encoding
 };
 
-/// `vectors` times `lanes` chains of additions.
+/// `vectors` times `lanes` chains of additions, which all take each step together.
 struct CurveChains {
-  const Word* const* operands;  // [vector][the initial value, then each step][lane]; null to double
-  Word* const* targets;         // [vector][lane]
+  void* scratch;  // holds their values between calls
   std::size_t vectors;
-  unsigned steps;
-  PointForm first, multipliers, target;
 };
 
 /// The kernels whose lanes hold limbs of 26 bits or more.
@@ -133,7 +129,14 @@ struct LimbKernels {
   /// Canonical residues, for the first `count` lanes.
   void (*chain_store)(const ChainModulus& modulus, void* scratch, Word* const* numbers, unsigned words, unsigned count);
 
-  void (*curve_chains)(const CurveChains& chains);
+  // Each list of points has an address for every lane of every vector.
+  std::size_t (*curve_scratch)(std::size_t vectors);
+  void (*curve_load)(const CurveChains& chains, PointForm form, const Word* const* points);
+  /// Doubles if points[0] is null. The form is kAffine or kFull.
+  void (*curve_add)(const CurveChains& chains, PointForm form, const Word* const* points);
+  void (*curve_store)(const CurveChains& chains, PointForm form, Word* const* points);
+  /// Writes a word for each encoding, which is zero if it is valid. It needs no scratch memory.
+  void (*curve_judge)(const Word* const* encodings, Word* verdicts, std::size_t vectors);
   /// In place, for distinct points listed as [vector][lane].
   void (*curve_make_affine)(Word* const* points, unsigned vectors);
 };

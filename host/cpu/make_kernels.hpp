@@ -23,7 +23,11 @@ consteval LimbKernels make_limb_kernels() {
           .chain_load = Chain::load,
           .chain_multiply = Chain::multiply,
           .chain_store = Chain::store,
-          .curve_chains = Curve::run,
+          .curve_scratch = Curve::scratch_bytes,
+          .curve_load = Curve::load,
+          .curve_add = Curve::add_points,
+          .curve_store = Curve::store,
+          .curve_judge = Curve::judge,
           .curve_make_affine = Curve::make_affine};
 }
 

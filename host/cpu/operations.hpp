@@ -45,7 +45,7 @@ std::unique_ptr<ChainEngine> make_engine(const Kernels& kernels, const Natural& 
 /// For an odd modulus.
 std::unique_ptr<ChainEngine> make_scalar_engine(const Natural& modulus);
 std::unique_ptr<ChainEngine> make_curve_engine(const Kernels& kernels);
-/// Between two stacks of single points.
-void convert_points(const Kernels& kernels, PointForm from, const Matrices& points, PointForm to, const Matrices& out);
+void map_to_curve(const Kernels& kernels, const Matrices& uniform, const Matrices& encodings);
+std::optional<std::size_t> first_invalid_point(const Kernels& kernels, const Matrices& encodings);
 
 }  // namespace hashweave::cpu

@@ -180,13 +180,13 @@ struct PairLanes {
       Lanes square[4] = {give(first), give(first + 1), give(first + 2), give(first + 3)};
       transpose(square);
       [&]<std::size_t... Lane>(std::index_sequence<Lane...>) __attribute__((always_inline)) {
-        ((*reinterpret_cast<FourWords*>(start + first + offsets[Lane]) = quarter<Lane / 4 * 4>(square[Lane % 4])), ...);
+        (store_four<Lane / 4 * 4>(square[Lane % 4], start + first + offsets[Lane]), ...);
       }(std::make_index_sequence<kLanes>());
     });
   }
 
  private:
-  using FourWords [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = std::int32_t;
+  using FourWords [[gnu::vector_size(16)]] = std::int32_t;
   static constexpr unsigned kUnrolled = 4;
 
   template <unsigned Rows>
@@ -212,7 +212,9 @@ struct PairLanes {
   template <unsigned Count>
   [[gnu::always_inline]] static auto join(const Word* start, const std::size_t* offsets) {
     if constexpr (Count == 4) {
-      return *reinterpret_cast<const FourWords*>(start + *offsets);
+      FourWords four;
+      std::memcpy(&four, start + *offsets, sizeof four);
+      return four;
     } else {
       return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) __attribute__((always_inline)) {
         return __builtin_shufflevector(join<Count / 2>(start, offsets), join<Count / 2>(start, offsets + Count / 2),
@@ -222,8 +224,9 @@ struct PairLanes {
   }
 
   template <unsigned First>
-  [[gnu::always_inline]] static FourWords quarter(Lanes lanes) {
-    return __builtin_shufflevector(lanes, lanes, First, First + 1, First + 2, First + 3);
+  [[gnu::always_inline]] static void store_four(Lanes lanes, Word* target) {
+    const FourWords four = __builtin_shufflevector(lanes, lanes, First, First + 1, First + 2, First + 3);
+    std::memcpy(target, &four, sizeof four);
   }
 
   // Within each four lanes, picks four of a's (numbered 0 to 3) and b's (4 to 7).

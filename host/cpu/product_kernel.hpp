@@ -37,6 +37,8 @@ class ProductKernel {
       kernel.multiply(Fixed<kUsualLimbs>(), Fixed<kNarrowQuotient>());
     } else if (barrett.limbs == kUsualLimbs && barrett.quotient_limbs == kWideQuotient) {
       kernel.multiply(Fixed<kUsualLimbs>(), Fixed<kWideQuotient>());
+    } else if (barrett.limbs == kUsualLimbs) {
+      kernel.multiply(Fixed<kUsualLimbs>(), barrett.quotient_limbs);
     } else {
       kernel.multiply(barrett.limbs, barrett.quotient_limbs);
     }

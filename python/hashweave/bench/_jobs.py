@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import hashweave as hw
 from hashweave import _arguments
 from hashweave._display import plural, size_text
-from hashweave.bench import _measuring
+from hashweave.bench import _measuring, _peers
 from hashweave.bench._measuring import DEFAULTS
 from hashweave.bench._report import Report, Row, Table, figure_text, milliseconds_text, spread_text
 
@@ -26,11 +26,15 @@ _MAX_GENERATIONS = 1024
 _DIGEST_BYTES = 8 << 20
 _MIN_RUNS = 3
 
-NOTES = [
-    "Every receiver in a whole job loads the manifest anew. It gets packets that a relay has mixed, unless they are "
-    "uncoded.",
-    "A decoder is timed until it is complete. SHA-256 is timed on one thread.",
-]
+
+def notes(rows: list[Row]) -> list[str]:
+    method = [
+        "Every receiver in a whole job loads the manifest anew. It gets packets that a relay has mixed, unless they "
+        "are uncoded.",
+        "A decoder is timed until it is complete. SHA-256 is timed on one thread.",
+    ]
+    peer = "ISA-L codes generations of the same size over GF(2^8), and verifies nothing. A relay's peer is its encoder."
+    return [*method, peer] if any("best_peer" in row for row in rows) else method
 
 
 class _Job(NamedTuple):
@@ -158,6 +162,8 @@ def measure_jobs(devices: list[str], options: dict[str, Any], tell: _measuring.T
             row: Row = {
                 "job": name,
                 "device": device,
+                "group": options["group"],
+                "unit": "generations",
                 "count": transfer.manifest.generations,
                 "bytes": len(transfer.content),
             }
@@ -178,6 +184,7 @@ def jobs_table(data: dict[str, Any], rows: list[Row]) -> Table:
             "spread": spread_text(row),
             "rate": f"{size_text(row['bytes_per_second'])}/s",
             "x SHA-256": figure_text(row["bytes_per_second"] / sha256),
+            "x best peer": _peers.ratio_text(row),
         }
         for row in rows
     ]
@@ -189,7 +196,7 @@ class JobsReport(Report):
         return [jobs_table(self.data, self.data["results"])]
 
     def _notes(self) -> list[str]:
-        return NOTES
+        return [*notes(self.data["results"]), *self.data["missing_peers"]]
 
     def _draw(self, plot: Plot) -> None:
         [panel] = plot.panels(1, across=1, inches=(10, 4))
@@ -209,17 +216,22 @@ def jobs(
     symbols: int = DEFAULTS.symbols,
     count: int = 0,
     seconds: float = 0.2,
+    peers: bool = True,
     reference: bool = False,
     progress: _measuring.Progress = None,
 ) -> Report:
     """Times publishing, encoding, verifying, relaying and decoding, on `device` or else on every GPU and the CPU.
 
-    `count` fixes the file's generations, and `reference` adds the device of that name.
+    `count` fixes the file's generations. `peers` adds ISA-L if it is installed, and `reference` the device of that
+    name.
     """
     options = _measuring.checked_options(group, DEFAULTS.bits, seconds, blocks=blocks, symbols=symbols, count=count)
     devices = devices_for_jobs(device, reference=bool(reference))
-    data = _measuring.new_data(**options, sha256_bytes_per_second=sha256_rate())
+    data = _measuring.new_data(**options, sha256_bytes_per_second=sha256_rate(), peers=[], missing_peers=[])
     data["devices"] = [{"name": name, "hardware": _arguments.device(name).description, "rates": []} for name in devices]
+    ours_end = 0.9 if peers else 1  # the share of the progress
     with _measuring.telling(progress) as tell:
-        data["results"] = measure_jobs(devices, options, tell, 1)
+        data["results"] = measure_jobs(devices, options, tell, ours_end)
+        if peers:
+            _peers.add_peers(data, data["results"], tell, ours_end)
     return JobsReport(data)

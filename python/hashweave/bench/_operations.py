@@ -57,7 +57,7 @@ class OperationsReport(Report):
         sha256 = f"SHA-256: {size_text(self.data['sha256_bytes_per_second'])}/s"
         return {
             "x reference": figure_text(row.get("times_reference")),
-            "x best peer": figure_text(row.get("times_best_peer"), f" x {row.get('best_peer', '').partition(' ')[0]}"),
+            "x best peer": _peers.ratio_text(row),
             "beside": sha256 if row["operation"] in _FILE_OPERATIONS else "",
         }
 
@@ -74,7 +74,7 @@ class OperationsReport(Report):
         rows = self.data["results"]
         notes = ["Rates count the payload made or hashed. Spread is the slowest run less the fastest, over the median."]
         if self.data["jobs"]:
-            notes += _jobs.NOTES
+            notes += _jobs.notes(self.data["jobs"])
         if self.data["skipped"]:
             notes.append(f"Left out, for want of a single GPU: {', '.join(self.data['skipped'])}.")
         if any(row["operation"] in _WITH_TABLES for row in rows):
@@ -137,16 +137,6 @@ def _hashes_again(data: dict[str, Any], options: dict[str, Any], models: list[Ro
     return rows
 
 
-def _add_peers(data: dict[str, Any], jobs: Iterable[_peers.Job]) -> None:
-    for job in jobs:
-        try:
-            data["peers"].append(job.run(data))
-        except _peers.PeerError as error:
-            data["missing_peers"] = list(dict.fromkeys([*data["missing_peers"], str(error)]))
-    for row in data["results"]:
-        _peers.compare(row, data["peers"])
-
-
 def run(
     operations: str | Iterable[str] = (),
     *,
@@ -196,5 +186,5 @@ def run(
         skipped = [name for name in names if all(row["operation"] != name for row in rows)]
         data |= {"results": rows, "skipped": skipped, "sha256_bytes_per_second": _jobs.sha256_rate()}
         if peers:
-            _add_peers(data, _measuring.announced(_peers.jobs_for(rows), tell, ours_end))
+            _peers.add_peers(data, [*data["jobs"], *rows], tell, ours_end)
     return OperationsReport(data)

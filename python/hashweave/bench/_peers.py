@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from hashweave._group import Group
-from hashweave.bench._measuring import summary
-from hashweave.bench._report import Row
+from hashweave.bench._measuring import Tell, announced, summary
+from hashweave.bench._report import Row, figure_text
 
 FOLDER = Path(__file__).with_name("peers")
 
 _MATRIX_OPERATIONS = "encode", "product", "inverse", "decode", "solve", "det"
 _COUNTERPARTS = {"encode-host": "encode", "decode-host": "decode", "receive": "decode"}
+# A relay does what an encoder does, after it has checked its packets.
+_JOB_COUNTERPARTS = {"encode": "encode-gf256", "relay": "encode-gf256", "decode": "decode-gf256"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Peer:
 PEERS = (
     Peer("NTL", "ntl", _MATRIX_OPERATIONS, "install libntl-dev, then build hashweave again"),
     Peer("FLINT", "flint_peer.py", (*_MATRIX_OPERATIONS, "rank", "rref"), "pip install 'hashweave[bench]'", "flint"),
+    Peer("ISA-L", "isal", ("encode-gf256", "decode-gf256"), "install libisal-dev, then build hashweave again"),
     Peer("GMP", "gmp", ("hash", "power"), "install libgmp-dev, then build hashweave again"),
     Peer("OpenSSL", "openssl", ("hash", "hash-p256", "power"), "install libssl-dev, then build hashweave again"),
 )
@@ -52,6 +55,8 @@ class PeerError(RuntimeError):
 
 def counterpart(row: Row) -> tuple[str, str]:
     """The operation and the group of the peers' rows that a row of ours is compared with."""
+    if "job" in row:
+        return _JOB_COUNTERPARTS.get(row["job"], ""), row["group"]
     operation, group = str(row["operation"]), row["group"]
     on_curve = (operation, group) == ("hash", "ristretto255")
     return "hash-p256" if on_curve else _COUNTERPARTS.get(operation, operation), group
@@ -100,7 +105,22 @@ def jobs_for(rows: Iterable[Row]) -> list[Job]:
     return [Job(peer, *key, *size) for key, size in wanted.items() for peer in PEERS if key[0] in peer.operations]
 
 
-def compare(row: Row, theirs: Iterable[Row]) -> None:
+def add_peers(data: dict[str, Any], rows: list[Row], tell: Tell, start: float) -> None:
+    """Runs the peers of those rows, and compares each row with them."""
+    for job in announced(jobs_for(rows), tell, start):
+        try:
+            data["peers"].append(job.run(data))
+        except PeerError as error:
+            data["missing_peers"] = list(dict.fromkeys([*data["missing_peers"], str(error)]))
+    for row in rows:
+        _compare(row, data["peers"])
+
+
+def ratio_text(row: Row) -> str:
+    return figure_text(row.get("times_best_peer"), f" x {row.get('best_peer', '').partition(' ')[0]}")
+
+
+def _compare(row: Row, theirs: Iterable[Row]) -> None:
     """Adds the ratio to the fastest peer, if there is one."""
     rivals = [other for other in theirs if (other["operation"], other["group"]) == counterpart(row)]
     if rivals:

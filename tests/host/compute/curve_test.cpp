@@ -87,11 +87,46 @@ TEST_P(Curve, OnlyValidEncodingsAreTheirOwnFirstPower) {
   for (std::size_t i = 0; i < candidates.count; ++i) {
     const mpz_class candidate = entry(candidates, i, 0, 0);
     EXPECT_EQ(entry(ours, i, 0, 0) == candidate, entry(theirs, i, 0, 0) == candidate) << candidate.get_str(16);
+    if (candidate < to_mpz(law.bound())) {
+      EXPECT_EQ(backend.first_invalid_point(candidates.matrices(i, 1)).has_value(), entry(theirs, i, 0, 0) != candidate)
+          << candidate.get_str(16);
+    }
     valid += entry(ours, i, 0, 0) == candidate ? 1 : 0;
   }
   EXPECT_GT(valid, 20);
   EXPECT_LT(valid, 200);
   EXPECT_EQ(first_outside(Group(), ours, backend), std::nullopt);
+}
+
+TEST_P(Curve, FindsTheFirstInvalidEncodingInAnyLane) {
+  const OwnedMatrices encodings = elements({21, 1, 1});
+  EXPECT_EQ(backend.first_invalid_point(encodings), std::nullopt);
+  for (std::size_t i = encodings.count; i-- > 0;) {
+    store(2, encodings.row(i, 0));
+    EXPECT_EQ(backend.first_invalid_point(encodings), i);
+  }
+}
+
+TEST_P(Curve, DerivesElementsFromUniformBytes) {
+  const OwnedMatrices uniform = numbers.matrices({21, 1, 1}, power_of_two(512), 512);
+  const OwnedMatrices ours = results_for(uniform);
+  const OwnedMatrices theirs = results_for(uniform);
+  backend.map_to_curve(uniform, ours);
+  backend_named("reference").map_to_curve(uniform, theirs);
+  EXPECT_EQ(to_naturals(ours), to_naturals(theirs));
+}
+
+// A signed table must also serve exponents that are short, or long, and rows that end inside a group.
+TEST_P(Curve, TablesServeAnyRow) {
+  const OwnedMatrices bases = elements({1, 1, 30});
+  const auto table = backend.tabulate(law, bases, {3000, 300, std::size_t{1} << 20, 253});
+  while (!table->build(0.01)) continue;
+  for (const auto& [columns, bits] : {std::pair{30U, 253U}, {17, 248}, {1, 1}, {29, 33}, {12, 256}, {13, 300}}) {
+    const OwnedMatrices powers = exponents({1, 2, columns}, bits);
+    const OwnedMatrices out = results_for(powers);
+    table->evaluate(powers, out);
+    expect_results(bases.column_range(0, columns), powers, out);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Curve, ::testing::ValuesIn(backend_names()), test_name);

@@ -89,6 +89,8 @@ def test_hash_is_timed_in_every_group_unless_one_is_named():
 def test_every_installed_peer_runs_each_of_its_operations():
     names = ["encode", "product", "inverse", "decode", "solve", "det", "rank", "rref", "hash", "power"]
     data = bench.run(names, **TINY).data
+    whole = bench.jobs(device="cpu", blocks=4, symbols=6, count=1, seconds=0).data
+    data |= {key: data[key] + whole[key] for key in ("peers", "missing_peers")}
     installed = [peer for peer in _peers.PEERS if peer.is_installed]
     assert {"FLINT", "GMP", "OpenSSL"} <= {peer.name for peer in installed}
     assert len(data["missing_peers"]) == len(_peers.PEERS) - len(installed)
@@ -119,6 +121,17 @@ def test_ratio_is_to_the_best_peer_and_absent_ones_say_what_to_install(fake_peer
     assert [label.get_text() for label in payload.get_yticklabels()] == ["hash modp1024", "det"]
     drawn = {points.get_label(): points.get_offsets()[0, 0] for points in numbers.collections}
     assert drawn == {"cpu": pytest.approx(2 / raised["median_seconds"]), "GMP <1>": 5, "OpenSSL 2": 2}
+
+
+def test_jobs_are_compared_with_unverified_coding(fake_peer):
+    fake_peer("isal", f"echo $1 >> calls; {printing('ISA-L 2', 3, [2])}")
+    report = bench.jobs(device="cpu", blocks=4, symbols=6, count=1, seconds=0)
+    compared = {row["job"]: row for row in report.data["results"] if "best_peer" in row}
+    assert compared.keys() == {"encode", "relay", "decode"}
+    for row in compared.values():
+        assert row["times_best_peer"] == pytest.approx(2 / 3 / row["median_seconds"], rel=1e-4)
+    assert Path("calls").read_text().split() == ["encode-gf256", "decode-gf256"]
+    assert "verifies nothing" in str(report)
 
 
 def test_one_run_of_a_peer_serves_decode_and_receive(fake_peer):
