@@ -21,13 +21,17 @@ import hashweave as hw
 import hashweave.bench
 
 GROUPS = ["ristretto255", "modp3072", "modp2048", "modp1024"]
-# blocks, symbols, generations
+# Blocks, symbols and generations. A payload of 45 symbols holds 1,400 bytes.
 SHAPES = [
     (1, 1, 1),
     (1, 1, 3000),
     (1, 100_000, 1),
     (3, 7, 1000),
+    (10, 388, 8),
+    (16, 45, 200),
     (17, 1001, 5),
+    (32, 45, 100),
+    (32, 512, 8),
     (127, 513, 2),
     (200, 1, 2),
     (301, 90, 1),
@@ -92,10 +96,11 @@ def shape_cases(blocks: int, symbols: int, count: int, names: list[str]) -> Iter
     if "solve" not in peer:
         return
     packets = hw.Encoder(manifest, content).packets()
-    checking = seconds_of(lambda: require(all(hw.verify(manifest, packets))))
+    stored = bytes(manifest)  # A receiver has not seen it before, and so must check its hashes.
+    checking = seconds_of(lambda: require(all(hw.verify(hw.Manifest.load(stored), packets))))
 
     def decode() -> None:
-        decoder = hw.Decoder(manifest)
+        decoder = hw.Decoder(hw.Manifest.load(stored))
         decoder.add(packets)
         require(decoder.read() == content)
 

@@ -12,6 +12,9 @@ constexpr unsigned kMaxSubsetWindow = 20;
 // Fewer steps than this do not repay the inversion that seals them.
 constexpr std::size_t kMinBuildSteps = 512;
 constexpr unsigned kCurveOrderBits = 253;
+constexpr unsigned kHornerParts = 4;
+// Longer exponents must be joined in segments, between which the work can be interrupted.
+constexpr unsigned kMaxPartBits = 1024;
 
 // Bits b stand for the odd number 2 b + 1 - 2^bits. An even exponent is made odd by taking off the curve's order. The
 // places up to `columns` stand for zero.
@@ -163,7 +166,7 @@ OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& give
   const unsigned slice_groups = layout_.is_signed ? groups : divide_up(groups, wanted_slices);
   const unsigned slices = divide_up(groups, slice_groups);
 
-  const std::shared_ptr<Word> storage = engine.allocate(rows * slices * bits);
+  const std::shared_ptr<Word> storage = engine.allocate(rows * slices * bits + kHornerParts - 1);
   Word* const columns = storage.get();
   engine.run(chains::BitColumns{
       {rows * slices * bits, slice_groups - 1, entry_words_, Grid::line(columns, words), entry_words_},
@@ -192,7 +195,24 @@ OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& give
 
 void SubsetTable::evaluate(ChainEngine& engine, const Matrices& exponents, const Matrices& out) const {
   const OwnedMatrices columns = bit_columns(engine, exponents);
-  join_by_horner(engine, Grid::line(columns.data, columns.row_pitch), columns.columns, 1, Matrices{}, out);
+  const unsigned part_bits = divide_up(columns.columns, kHornerParts);
+  if (columns.rows > 1 || engine.width() < kHornerParts || part_bits < 4 || part_bits > kMaxPartBits)
+    return join_by_horner(engine, Grid::line(columns.data, columns.row_pitch), columns.columns, 1, Matrices{}, out);
+  // A single row would leave lanes idle. Its parts are joined side by side first, and then little but squaring is left.
+  const unsigned words = entry_words_;
+  if (const std::size_t missing = std::size_t{part_bits} * kHornerParts - columns.columns; missing > 0)
+    set_identity(engine, missing, Grid::line(columns.at(0, 0, columns.columns), words));
+  const std::shared_ptr<Word> parts = engine.allocate(kHornerParts);
+  engine.run(chains::Horner{{kHornerParts, 2 * (part_bits - 1), words, Grid::line(parts.get(), words), words},
+                            Grid::line(columns.data, std::size_t{part_bits} * words),
+                            words,
+                            1,
+                            part_bits,
+                            engine.constants(),
+                            {},
+                            0,
+                            {}});
+  join_by_horner(engine, Grid::line(parts.get(), 0), kHornerParts, part_bits, Matrices{}, out);
 }
 
 }  // namespace hashweave

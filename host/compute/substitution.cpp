@@ -11,11 +11,16 @@ void substitute(Backend& backend, const Natural& modulus, const Matrices& solved
     if (pivots[i] != kNoPivot) steps.push_back(i);
   }
   if (steps.empty() || rows.rows == 0) return;
-  const OwnedMatrices weights = OwnedMatrices::zeros({1, rows.rows, steps.size()}, modulus.bits());
-  for (std::size_t row = 0; row < rows.rows; ++row) {
-    for (std::size_t i = 0; i < steps.size(); ++i)
-      std::ranges::swap_ranges(rows.element(0, row, pivots[steps[i]]), weights.element(0, row, i));
-  }
+  const OwnedMatrices weights = OwnedMatrices::on_host({1, rows.rows, steps.size()}, modulus.bits());
+  // Pivots are usually in adjacent columns.
+  const auto offset_of = [&](std::size_t i) { return pivots[steps[i]] - static_cast<std::ptrdiff_t>(i); };
+  for_each_alike({0, steps.size()}, offset_of, [&](Range run) {
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      const std::span<Word> entries = rows.column_range(pivots[steps[run.first]], run.count).row(0, row);
+      std::ranges::copy(entries, weights.at(0, row, run.first));
+      std::ranges::fill(entries, 0);
+    }
+  });
   // Systematic packets give only zeros here.
   const unsigned bits = max_bits(weights.all_words(), weights.words);
   if (bits == 0) return;

@@ -1,4 +1,5 @@
 #include "base/gmp.hpp"
+#include "base/packing.hpp"
 #include "base/threads.hpp"
 #include "compute/substitution.hpp"
 #include "cpu/operations.hpp"
@@ -55,9 +56,15 @@ class Elimination {
     if (columns.size() < count || !std::ranges::all_of(pivots_.subspan(first, count), lacks_pivot)) return false;
     const Matrices rows = tableau_.row_range(first, count);
     const OwnedMatrices square = OwnedMatrices::on_host({1, count, count}, modulus_.bits());
-    for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t k = 0; k < count; ++k) std::ranges::copy(rows.element(0, i, columns[k]), square.at(0, i, k));
-    }
+    // Calls visit(their place in the rows, their place in the square) for each run of adjacent columns.
+    const auto for_each_part = [&](const auto& visit) {
+      for_each_alike(
+          {0, count}, [&](std::size_t k) { return columns[k] - k; },
+          [&](Range run) {
+            visit(rows.column_range(columns[run.first], run.count), square.column_range(run.first, run.count));
+          });
+    };
+    for_each_part(copy_numbers);
     std::vector<std::int32_t> found(count, kNoPivot);
     const OwnedMatrices their_product = OwnedMatrices::on_host({}, modulus_.bits());
     backend_.eliminate(modulus_, square, found, their_product);
@@ -79,8 +86,8 @@ class Elimination {
         backend_.product(modulus_, negated, before.column_range(start, end - start),
                          rows.column_range(start, end - start), false);
     }
+    for_each_part([](const Matrices& in_rows, const Matrices& in_square) { copy_numbers(in_square, in_rows); });
     for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t k = 0; k < count; ++k) std::ranges::copy(square.element(0, i, k), rows.at(0, i, columns[k]));
       taken_[columns[i]] = true;
       pivots_[first + i] = fresh_[first + i] = static_cast<std::int32_t>(columns[found[i]]);
     }

@@ -23,10 +23,13 @@ Indices up_to(std::size_t count) {
 
 OwnedMatrices gather(const Matrices& matrix, const Indices& rows, const Indices& columns) {
   OwnedMatrices gathered = OwnedMatrices::on_host({1, rows.size(), columns.size()}, matrix.bits);
-  Word* next = gathered.data;
-  for (const std::size_t row : rows) {
-    for (const std::size_t column : columns) next = std::copy_n(matrix.at(0, row, column), gathered.words, next);
-  }
+  for_each_alike(
+      {0, columns.size()}, [&](std::size_t k) { return columns[k] - k; },
+      [&](Range adjacent) {
+        for (std::size_t i = 0; i < rows.size(); ++i)
+          std::copy_n(matrix.at(0, rows[i], columns[adjacent.first]), adjacent.count * gathered.words,
+                      gathered.at(0, i, adjacent.first));
+      });
   return gathered;
 }
 

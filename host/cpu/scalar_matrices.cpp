@@ -52,11 +52,26 @@ class Ring {
 
   [[nodiscard]] mp_size_t limbs() const { return limbs_; }
 
-  /// result = addend + a b. They may be the same number, and the addend may be null.
-  void multiply(Limb* result, const Limb* a, const Limb* b, const Limb* addend = nullptr) {
+  /// A sum has room for 2^64 products, and is reduced only when its value is needed.
+  [[nodiscard]] mp_size_t sum_limbs() const { return 2 * limbs_ + 1; }
+
+  /// result = a b. They may be the same number.
+  void multiply(Limb* result, const Limb* a, const Limb* b) {
     mpn_mul_n(wide_[kSum], a, b, limbs_);
-    if (addend != nullptr) mpn_add(wide_[kSum], wide_[kSum], 2 * limbs_, addend, limbs_);
     reduce(result, 2 * limbs_);
+  }
+  void add_product(Limb* sum, const Limb* a, const Limb* b) {
+    mpn_mul_n(wide_[kSum], a, b, limbs_);
+    sum[2 * limbs_] += mpn_add_n(sum, sum, wide_[kSum], 2 * limbs_);
+  }
+  /// Reduces a sum of residues and their products in place.
+  Limb* settle(Limb* sum) {
+    mp_size_t length = sum_limbs();
+    while (length > limbs_ && sum[length - 1] == 0) --length;
+    if (length == limbs_ && mpn_cmp(sum, wide_[kModulus], limbs_) < 0) return sum;
+    mpn_tdiv_qr(wide_[kSpare], sum, 0, sum, length, wide_[kModulus], limbs_);
+    std::fill(sum + limbs_, sum + length, 0);
+    return sum;
   }
   /// Of a number that is not zero.
   void negate(Limb* result, const Limb* number) { mpn_sub_n(result, wide_[kModulus], number, limbs_); }
@@ -127,7 +142,10 @@ class Lockstep {
       invert_pivots();
       for (const Step& step : steps_) exchange(step, row);
     }
-    for (std::size_t i = 0; goal_ == Goal::kSolution && i < tableaus_.elements(); ++i) entries_.store(i, words_of(i));
+    for (std::size_t i = 0; goal_ == Goal::kSolution && i < tableaus_.elements(); ++i) {
+      ring_.settle(entries_[i]);
+      entries_.store(i, words_of(i));
+    }
     for (std::size_t m = 0; wants_products && m < tableaus_.count; ++m) products.store(m, pivot_products.row(m, 0));
   }
 
@@ -148,7 +166,8 @@ class Lockstep {
       const std::span<std::int32_t> own = pivots_.subspan(m * tableaus_.rows, tableaus_.rows);
       for (std::size_t column = 0; lacks_pivot(own[row]) && column < tableaus_.columns; ++column) {
         const auto pivot = static_cast<std::int32_t>(column);
-        if (mpn_zero_p(at(m, row, column), ring_.limbs()) != 0 || std::ranges::count(own, pivot) > 0) continue;
+        if (std::ranges::contains(own, pivot) || mpn_zero_p(ring_.settle(at(m, row, column)), ring_.limbs()) != 0)
+          continue;
         own[row] = pivot;
         steps_.push_back({m, column, at(m, row, column)});
       }
@@ -184,11 +203,11 @@ class Lockstep {
       if (k != column && (solving || std::ranges::count(taken, static_cast<std::int32_t>(k)) == 0))
         columns_.push_back(k);
     }
-    for (const std::size_t k : columns_) ring_.multiply(at(m, row, k), at(m, row, k), spare_[0]);
+    for (const std::size_t k : columns_) ring_.multiply(at(m, row, k), ring_.settle(at(m, row, k)), spare_[0]);
     for (std::size_t other = solving ? 0 : row + 1; other < tableaus_.rows; ++other) {
       Limb* const weight = at(m, other, column);
-      if (other == row || mpn_zero_p(weight, ring_.limbs()) != 0) continue;
-      for (const std::size_t k : columns_) ring_.multiply(at(m, other, k), weight, at(m, row, k), at(m, other, k));
+      if (other == row || mpn_zero_p(ring_.settle(weight), ring_.limbs()) != 0) continue;
+      for (const std::size_t k : columns_) ring_.add_product(at(m, other, k), weight, at(m, row, k));
       if (solving) ring_.multiply(weight, weight, inverse);
     }
   }
@@ -198,7 +217,7 @@ class Lockstep {
   Matrices tableaus_;
   std::span<std::int32_t> pivots_;
   Ring ring_{modulus_};
-  Numbers entries_{tableaus_.elements(), ring_.limbs()}, spare_{tableaus_.count, ring_.limbs()};
+  Numbers entries_{tableaus_.elements(), ring_.sum_limbs()}, spare_{tableaus_.count, ring_.limbs()};
   mpz_class prime_ = to_mpz(modulus_), inverse_;
   std::vector<Step> steps_;
   std::vector<std::size_t> columns_;
