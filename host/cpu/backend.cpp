@@ -25,6 +25,9 @@ constexpr std::size_t kMaxScratchBytes = std::size_t{128} << 20;
 // An exponent this long takes about a tenth of a second at the widest modulus.
 constexpr unsigned kMaxUninterruptedBits = 1 << 14;
 
+// Up to this length, a product in lanes spends more on moving its numbers than on multiplying them.
+constexpr unsigned kMaxShortModulusBits = 128;
+
 // How many things of so many numbers each go into one round: whole vectors for every thread.
 std::size_t round_size(const ChainEngine& engine, std::size_t numbers_each) {
   const std::size_t budget = std::min(kMaxScratchBytes, kScratchBytesPerThread * available_threads());
@@ -135,7 +138,8 @@ class CpuBackend final : public HostBackend {
 
   void power(const GroupLaw& law, const Matrices& bases, const Matrices& exponents, const Matrices& out) override {
     const Natural* const modulus = law.modulus();
-    if (modulus != nullptr && (!lanes_beat_gmp(kernels_) || out.count == 1) && exponents.bits <= kMaxUninterruptedBits)
+    const bool lanes_pay = lanes_beat_gmp(kernels_) && out.count > 1 && law.bits() > kMaxShortModulusBits;
+    if (modulus != nullptr && !lanes_pay && exponents.bits <= kMaxUninterruptedBits)
       return power_singly(*modulus, bases, exponents, out);
     const auto engine = engine_for(law);
     const std::size_t step = round_size(*engine, power_scratch_numbers(exponents.bits));

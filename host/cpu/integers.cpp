@@ -1,6 +1,7 @@
 // One number at a time, on GMP: plain products and quotients, and powers that could not fill a vector.
-#include "base/gmp.hpp"
+#include <cstring>
 
+#include "base/gmp.hpp"
 #include "base/threads.hpp"
 #include "cpu/operations.hpp"
 
@@ -11,9 +12,37 @@ static_assert(sizeof(mp_limb_t) == 2 * sizeof(Word));
 
 mp_limb_t* limbs_of(const Matrices& stack, std::size_t i) { return reinterpret_cast<mp_limb_t*>(stack.at(i)); }
 
+std::uint64_t value_of(std::span<const Word> words) {
+  return words[0] | (words.size() > 1 ? std::uint64_t{words[1]} << kWordBits : 0);
+}
+
+// For an odd modulus of one limb, where calling GMP costs more than the arithmetic. The squares are in Montgomery form,
+// so multiplying by them keeps the result plain.
+void power_in_one_limb(std::uint64_t n, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
+  std::uint64_t inverse = n;  // modulo 8, and each step doubles the bits that are right
+  for (int step = 0; step < 5; ++step) inverse *= 2 - n * inverse;
+  const auto multiply = [=](std::uint64_t a, std::uint64_t b) {
+    const __uint128_t product = __uint128_t{a} * b;
+    const auto high = static_cast<std::uint64_t>(product >> 64);
+    const auto taken = static_cast<std::uint64_t>(__uint128_t{static_cast<std::uint64_t>(product) * inverse} * n >> 64);
+    return high - taken + (high < taken ? n : 0);
+  };
+  parallel_for(out.count, 4 * std::size_t{exponents.bits} + 20, [&](std::size_t i) {
+    auto square = static_cast<std::uint64_t>((__uint128_t{value_of(bases.row(i, 0))} << 64) % n);
+    std::uint64_t result = 1;
+    for (unsigned bit = 0; bit < exponents.bits; ++bit, square = multiply(square, square)) {
+      const std::uint64_t is_set = exponents.at(i)[bit / kWordBits] >> bit % kWordBits & 1;
+      result ^= (result ^ multiply(result, square)) & (0 - is_set);
+    }
+    std::memcpy(out.at(i), &result, out.row(i, 0).size_bytes());
+  });
+}
+
 }  // namespace
 
 void power_singly(const Natural& modulus, const Matrices& bases, const Matrices& exponents, const Matrices& out) {
+  if (modulus.bits() <= 64 && modulus.words()[0] % 2 == 1)
+    return power_in_one_limb(value_of(modulus.words()), bases, exponents, out);
   const mpz_class n = to_mpz(modulus);
   parallel_for(out.count, std::size_t{exponents.bits} * (10 + out.words * out.words / 3), [&](std::size_t i) {
     mpz_class value = to_mpz(bases.row(i, 0));

@@ -32,19 +32,22 @@ struct Sizes {
 
 Plan plan_singly(const Natural& modulus, const Matrices& left, Sizes sizes) {
   const double limbs = divide_up(modulus.bits(), 64);
-  const double term = left.bits <= kWordBits ? limbs : 10 + 0.5 * limbs * divide_up(left.bits, 64);
-  return {Plan::Method::kSingly, 0, 0,
-          sizes.columns * (sizes.terms * (8 + limbs) + sizes.rows * (sizes.terms * term + 50 + 0.6 * limbs * limbs))};
+  const double products = 0.55 * limbs * divide_up(left.bits, 64);
+  const double term = left.bits <= kWordBits ? 0.8 * limbs : 11 + products;
+  const double entry = sizes.terms * term + 70 + 2 * limbs + products;
+  return {Plan::Method::kSingly, 0, 0, 150 + sizes.columns * (sizes.terms * (8 + limbs / 2) + sizes.rows * entry)};
 }
 
 Plan plan_limbs(const Kernels& kernels, const Natural& modulus, const Matrices& left, std::size_t terms, Sizes sizes) {
-  const double limbs = round_up(divide_up(modulus.bits() + 1, kernels.matrix_bits), 5);
+  const unsigned exact_limbs = divide_up(modulus.bits() + 1, kernels.matrix_bits);
+  const double limbs = round_up(exact_limbs, 5);
   const double planes = left.bits <= kWordBits ? 1 : divide_up(left.bits, kernels.matrix_bits);
-  const double product = kernels.matrix_bits > kWordBits ? 0.6 : 0.25;
-  const double entry = product * limbs * (sizes.terms * planes + 3 * planes + 20);
+  const double product = kernels.matrix_bits > kWordBits ? 0.6 : 0.27;
+  const bool unrolled = exact_limbs == divide_up(258U, kernels.matrix_bits);
+  const double entry = product * limbs * (sizes.terms * planes + (unrolled ? 5 : 12) * planes + 20);
   const double vectors = std::ceil(sizes.columns / kernels.lanes);
   return {Plan::Method::kLimbs, std::min(left.rows, kMaxTaskRows), terms,
-          900 + sizes.rows * sizes.terms * planes + vectors * (sizes.terms * limbs + sizes.rows * entry)};
+          900 + sizes.rows * sizes.terms * planes + vectors * (sizes.terms * (6 + limbs) + sizes.rows * entry)};
 }
 
 // An upper bound on the logarithm of every element. An order is often barely over a power of two.
@@ -61,14 +64,14 @@ Plan plan_residues(const Kernels& kernels, const Natural& modulus, const Matrice
   if (primes == 0) return {Plan::Method::kResidues, 0, 0, INFINITY};
   const std::size_t rows = std::min({left.rows, kMaxTaskRows, kMaxLeftResidues / (terms * primes)});
   const double strip = kernels.residues.strip;
-  const double product = 0.22 * primes;  // of a strip, in every prime
-  const auto conversion = [&](const Matrices& operand) { return 2 * product * (words_for(operand.bits) + 5) + 20; };
-  const double recombination = 2 * (product + 3) * (words_for(modulus.bits() + 1) + 3) + 20;
-  const double shared_conversion = conversion(right) / static_cast<double>(rows);
+  const double product = 0.2 * primes;  // of a strip, in every prime
+  const auto conversion = [&](const Matrices& operand) { return 2.4 * product * (words_for(operand.bits) + 3) + 20; };
+  const double recombination = 2.4 * (product + 3) * (words_for(modulus.bits() + 1) + 3) + 30;
+  const double even_terms = 2 * std::ceil(sizes.terms / 2);
+  const double row = even_terms * (product + conversion(right) / static_cast<double>(rows)) + recombination;
   return {Plan::Method::kResidues, rows, terms,
-          400 + sizes.rows *
-                    (sizes.terms * (conversion(left) / strip + 1) +
-                     std::ceil(sizes.columns / strip) * (sizes.terms * (product + shared_conversion) + recombination)),
+          600 + 25 * primes +
+              sizes.rows * (even_terms * (conversion(left) / strip + 1) + std::ceil(sizes.columns / strip) * row),
           primes};
 }
 
@@ -113,11 +116,8 @@ void run_tasks(const Plan& plan, const Matrices& left, const Matrices& right, co
   });
 }
 
-}  // namespace
-
-void product(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right,
-             const Matrices& out, bool accumulate) {
-  const Plan plan = choose_plan(kernels, modulus, left, right);
+void run_plan(const Kernels& kernels, const Plan& plan, const Natural& modulus, const Matrices& left,
+              const Matrices& right, const Matrices& out, bool accumulate) {
   if (plan.method == Plan::Method::kSingly) return product_singly(modulus, left, right, out, accumulate);
   if (plan.method == Plan::Method::kResidues) {
     const std::shared_ptr<const ResidueBasis> basis = residue_basis(modulus, plan.primes);
@@ -139,6 +139,64 @@ void product(const Kernels& kernels, const Natural& modulus, const Matrices& lef
   run_tasks(plan, left, right, out, accumulate, [&](const ProductTask& task) {
     kernels.product(task, barrett, make_scratch(kernels.product_scratch(task, barrett)).get());
   });
+}
+
+// The view has no memory.
+Matrices turned_shape(const Matrices& view) {
+  return Matrices::dense(nullptr, {view.count, view.columns, view.rows}, view.words * kWordBits).below(view.bits);
+}
+
+void transpose(const Matrices& from, const Matrices& to) {
+  const auto pitches = [](std::size_t matrix, std::size_t row, std::size_t column) {
+    return Strides{static_cast<std::int64_t>(matrix), static_cast<std::int64_t>(row),
+                   static_cast<std::int64_t>(column)};
+  };
+  StridedCopy({from.count, from.rows, from.columns}, from.words, from.data,
+              pitches(from.matrix_pitch, from.row_pitch, from.words), to.data,
+              pitches(to.matrix_pitch, to.words, to.row_pitch))
+      .run_on_host();
+}
+
+OwnedMatrices transposed(const Matrices& view) {
+  OwnedMatrices result = OwnedMatrices::on_host(turned_shape(view), view.words * kWordBits);
+  result.bits = view.bits;
+  transpose(view, result);
+  return result;
+}
+
+// Lanes run along a row of the result, so a tall, thin product may be faster with everything transposed. That goes by
+// bands of rows, which keeps the copies in the cache.
+bool multiply_transposed(const Kernels& kernels, double nanoseconds_to_beat, const Natural& modulus,
+                         const Matrices& left, const Matrices& right, const Matrices& out, bool accumulate) {
+  const double copying = static_cast<double>(left.rows * left.columns) * (3 + left.words / 4.0) + 1000;
+  if (choose_plan(kernels, modulus, turned_shape(right), turned_shape(left)).nanoseconds + copying >=
+      nanoseconds_to_beat)
+    return false;
+  const std::size_t bands = divide_up(out.rows, kMaxStrip);
+  const auto nanoseconds = static_cast<std::size_t>(nanoseconds_to_beat) / bands;
+  const OwnedMatrices first = transposed(right);
+  parallel_for(out.count * bands, nanoseconds, [&](std::size_t index) {
+    const std::size_t row = index % bands * kMaxStrip;
+    const auto band_of = [&](const Matrices& view) {
+      return view.matrices(index / bands, 1).row_range(row, std::min<std::size_t>(kMaxStrip, out.rows - row));
+    };
+    const OwnedMatrices second = transposed(band_of(left));
+    const OwnedMatrices result = transposed(band_of(out));
+    run_plan(kernels, choose_plan(kernels, modulus, first, second), modulus, first.matrices(index / bands, 1), second,
+             result, accumulate);
+    transpose(result, band_of(out));
+  });
+  return true;
+}
+
+}  // namespace
+
+void product(const Kernels& kernels, const Natural& modulus, const Matrices& left, const Matrices& right,
+             const Matrices& out, bool accumulate) {
+  const Plan plan = choose_plan(kernels, modulus, left, right);
+  const bool thin = out.columns < kernels.residues.strip && out.rows > out.columns;
+  if (!thin || !multiply_transposed(kernels, plan.nanoseconds, modulus, left, right, out, accumulate))
+    run_plan(kernels, plan, modulus, left, right, out, accumulate);
 }
 
 }  // namespace hashweave::cpu

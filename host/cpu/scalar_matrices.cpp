@@ -136,7 +136,9 @@ class Lockstep {
       if (steps_.empty()) continue;
       if (ring_.limbs() > 16) check_interrupt();
       for (const Step& step : steps_) {
-        if (wants_products) ring_.multiply(products[step.matrix], products[step.matrix], step.pivot);
+        if (!wants_products) break;
+        row == 0 ? void(std::copy_n(step.pivot, ring_.limbs(), products[step.matrix]))
+                 : ring_.multiply(products[step.matrix], products[step.matrix], step.pivot);
       }
       if (goal_ == Goal::kPivots && row + 1 == tableaus_.rows) break;
       invert_pivots();

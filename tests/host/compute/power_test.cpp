@@ -65,8 +65,8 @@ class Powers : public ::testing::TestWithParam<std::string> {
 
 // A carry ripples through a whole lane only for a modulus just under a power of two, with bases near it.
 TEST_P(Powers, ModuliAtTheEdgesOfEveryWidth) {
-  for (const unsigned bits : {3,   32,  33,  135, 136,  138,  139,  257,  320,  321,  512, 513,
-                              515, 516, 518, 519, 1024, 1025, 2048, 2049, 3072, 3073, 4096}) {
+  for (const unsigned bits : {3,   32,  33,  63,  64,  65,  129,  203,  204,  206,  207,  257,  320, 321,
+                              512, 513, 515, 516, 518, 519, 1024, 1025, 2048, 2049, 3072, 3073, 4096}) {
     for (const mpz_class& p :
          {mpz_class(power_of_two(bits) - 1), mpz_class(power_of_two(bits - 1) + 1), mpz_class(power_of_two(bits) - 2),
           power_of_two(bits - 1), mpz_class(numbers.awkward(power_of_two(bits)) | power_of_two(bits - 1) | 1)}) {

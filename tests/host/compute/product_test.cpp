@@ -1,4 +1,5 @@
 // Conformance: Backend::product, against GMP.
+#include "cpu/rounding.hpp"
 #include "support.hpp"
 
 namespace hashweave::testing {
@@ -100,6 +101,7 @@ TEST_P(Product, OneOrTwoColumns) {
     if (bits > 32) expect_product(q, filled({1, 1, 40}, UINT32_MAX, 32), filled({1, 40, 1}, q - 1, bits), true);
   }
   expect_both(order, {2, 45, 70, 2});
+  expect_both(order, {2, 70, 45, 1}, true);
   expect_both(order, {1500, 1, 3, 1});
 }
 
@@ -114,6 +116,64 @@ TEST_P(Product, ThroughResidues) {
   expect_product(q, filled({1, 48, 64}, 0, 257), filled({1, 64, 48}, q - 1, 257));
   const mpz_class widest = power_of_two(4096) - 1;
   expect_product(widest, numbers.matrices({1, 13, 17}, widest, 4096), numbers.matrices({1, 17, 14}, widest, 4096));
+}
+
+// Random residues stay far below what a lane can add up. Here every entry is minus or plus half of the largest prime.
+// Whatever weight the left operand gets, one of its multiples by 1 to 7,416 does the same.
+TEST_P(Product, LargestResidues) {
+  if (!GetParam().starts_with("cpu")) GTEST_SKIP() << "the primes are those of the CPU";
+  constexpr unsigned kPrime = 7417;
+  const mpz_class q = power_of_two(40) - 87;
+  const OwnedMatrices right = OwnedMatrices::on_host({1, 256, 16}, 40);
+  for (std::size_t i = 0; i < right.elements(); ++i) store(kPrime / 2 + i % 2, right.element(0, 0, i));
+  const OwnedMatrices left = OwnedMatrices::on_host({1, kPrime, 256}, 40);
+  for (std::size_t i = 0; i < left.elements(); ++i) store(i / 256, left.element(0, 0, i));
+  const OwnedMatrices out = OwnedMatrices::on_host({1, kPrime, 16}, 40);
+  backend_named(GetParam()).product(to_natural(q), left, right, out, false);
+  for (std::size_t i = 0; i < out.elements(); ++i)
+    ASSERT_EQ(entry(out, 0, 0, i), 256 * (i / 16) * (kPrime / 2 + i % 2)) << i;
+}
+
+// Each limb of 16 bits is at the end of its range that agrees in sign with its power of two modulo a prime.
+TEST_P(Product, LargestSumsOfLimbs) {
+  for (const unsigned bits : {256, 1024}) {
+    const mpz_class q = power_of_two(bits) - 1;
+    const OwnedMatrices right = OwnedMatrices::on_host({1, 16, 32}, bits);
+    mpz_class prime = 7422;
+    for (std::size_t i = 0; i < right.elements(); ++i) {
+      if (i % 16 == 0) prime = prime_below(prime);
+      mpz_class value = 0;
+      for (unsigned limb = 0; limb < bits; limb += 16) {
+        if ((2 * (power_of_two(limb) % prime) > prime) == (i % 2 == 0)) value += mpz_class(0xFFFF) << limb;
+      }
+      store(value % q, right.element(0, 0, i));
+    }
+    expect_product(q, numbers.matrices({1, 16, 16}, q, bits), right);
+  }
+}
+
+// The quotient is estimated, and is too high for results just under the modulus.
+TEST_P(Product, ResultsNextToZeroAndToTheModulus) {
+  for (const mpz_class& q : {to_mpz(Group().order()), order, prime_below(power_of_two(256)), mpz_class(4093)}) {
+    const unsigned bits = to_natural(q).bits();
+    const OwnedMatrices left = filled({1, 24, 24}, 0, bits);
+    for (std::size_t i = 0; i < left.rows; ++i) store(q - 1, left.element(0, i, i));
+    const OwnedMatrices right = OwnedMatrices::on_host({1, 24, 40}, bits);
+    for (std::size_t i = 0; i < right.elements(); ++i) {
+      const mpz_class small = q >> numbers.uniform(bits + 1).get_ui();
+      store((i % 2 == 0 ? small : mpz_class(q - small)) % q, right.element(0, 0, i));
+    }
+    expect_product(q, left, right);
+    expect_product(q, left, right, true);
+  }
+}
+
+TEST_P(Product, IgnoresTheCallersRounding) {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD}) {
+    const cpu::Rounding rounding(mode);
+    expect_both(order, {1, 20, 128, 33});
+    EXPECT_EQ(std::fegetround(), mode);
+  }
 }
 
 TEST_P(Product, LargestPossibleSums) {

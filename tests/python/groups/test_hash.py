@@ -3,7 +3,7 @@
 import pytest
 
 import hashweave as hw
-from support import carry_heavy, hash_of, small_group
+from support import carry_heavy, content_of, hash_of, small_group
 
 
 def assert_matches_pow(hasher, blocks, device):
@@ -86,3 +86,20 @@ def test_a_small_generation_verifies_wide_and_narrow_coefficients_in_turn():
     for packet in [wide[0]] * 12 + [narrow[0]] * 30 + [wide[1]]:
         forged = packet[:-33] + bytes([packet[-33] ^ 1]) + packet[-32:]
         assert hw.verify(manifest, packet) + hw.verify(manifest, forged) == [hw.Verdict.ACCEPTED, hw.Verdict.POLLUTED]
+
+
+def test_prepared_tables_serve_shorter_and_longer_blocks(device):
+    group = small_group()
+    hw.prepare(group, 70, device=device)
+    for symbols in 1, 48, 49, 70, 85:
+        content = content_of(2 * symbols * 32)
+        manifest = hw.publish(content, group=group, blocks=2, symbols=symbols, allow_weak=True, device=device)
+        expected = hw.publish(content, group=group, blocks=2, symbols=symbols, allow_weak=True, device="reference")
+        assert manifest.id == expected.id
+
+
+def test_prepare_refuses_a_wrong_length_or_a_weak_group():
+    with pytest.raises(hw.InputError, match="from 1 to 131072 symbols, not 0"):
+        hw.prepare(symbols=0)
+    with pytest.raises(hw.WeakGroupError):
+        hw.prepare("modp1024")

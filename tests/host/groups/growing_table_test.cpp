@@ -1,0 +1,89 @@
+#include "groups/growing_table.hpp"
+
+#include "base/packing.hpp"
+#include "groups/membership.hpp"
+#include "support.hpp"
+
+namespace hashweave::testing {
+namespace {
+
+TableLoad one_row(std::size_t bases) { return {bases, 1, 253}; }
+
+/// Follows a planner's advice for many single rows.
+struct Follower {
+  void run(std::size_t bases, int calls) {
+    for (int call = 0; call < calls; ++call) {
+      planner.record(one_row(bases));
+      if (const auto plan = planner.improve(law, layout, one_row(bases), 1, 253, max_bytes)) {
+        layout = plan->layout;
+        spent += layout.build_cost(law);
+      }
+      spent += TablePlanner::cost(layout, one_row(bases));
+    }
+  }
+
+  GroupLaw law = CurveAddition{};
+  std::size_t max_bytes = std::size_t{128} << 20;
+  TablePlanner planner{};
+  SubsetLayout layout{};
+  double spent = 0;
+};
+
+TEST(TablePlanner, CostsUnderTwiceTheBestSingleTable) {
+  for (const std::size_t calls : {1, 10, 1000, 30'000}) {
+    Follower follower;
+    follower.run(400, static_cast<int>(calls));
+    const auto form = TablePlanner::entry_form(follower.law);
+    const auto best = SubsetLayout::choose(follower.law, 400, form, {calls, 253, follower.max_bytes});
+    EXPECT_LE(follower.layout.bytes(form), follower.max_bytes);
+    EXPECT_LT(follower.spent, 2 * (best.build_cost(follower.law) +
+                                   static_cast<double>(calls) * TablePlanner::cost(best, one_row(400))));
+  }
+}
+
+TEST(TablePlanner, FollowsTheLengthThatCarriesTheWork) {
+  Follower follower;
+  follower.run(512, 5000);
+  follower.run(50'000, 1);
+  EXPECT_EQ(follower.layout.bases, 512);
+  follower.run(50'000, 100);
+  EXPECT_EQ(follower.layout.bases, 50'000);
+  follower.run(512, 100'000);
+  EXPECT_EQ(follower.layout.bases, 512);
+}
+
+TEST(TablePlanner, KeepsWhatWasPromised) {
+  Follower follower;
+  follower.planner.promise(5000);
+  follower.run(100, 20'000);
+  EXPECT_EQ(follower.layout.bases, 5000);
+}
+
+class Growing : public ::testing::TestWithParam<std::string> {};
+
+// The table is replaced many times, a slice in each call, and rows often run past its end.
+TEST_P(Growing, EveryCallIsRightWhileTheTableChanges) {
+  Backend& backend = Device(GetParam()).backend();
+  const bool is_cpu = GetParam() == "cpu";
+  for (const Group& group : {Group(), small_group()}) {
+    Numbers numbers(5);
+    const GroupLaw law = law_of(group);
+    const OwnedMatrices bases = to_matrices(group.generators(90, "cpu"), {1, 1, 90}, law.bits());
+    GrowingTable table(law, bases, 253, std::nullopt);
+    for (std::size_t call = 0, calls = is_cpu ? 300 : 6; call < calls; ++call) {
+      const std::size_t columns = 1 + numbers.uniform(10 + 80 * call / calls).get_ui();
+      const unsigned bits = call % 16 == 1 ? 40 : 253;
+      const OwnedMatrices exponents = numbers.matrices({1, 1 + call % 2, columns}, power_of_two(bits), bits);
+      const OwnedMatrices ours = OwnedMatrices::on_host({1, exponents.rows, 1}, law.bits());
+      const OwnedMatrices expected = copy_of(ours);
+      table.evaluate(backend, exponents, ours);
+      Device("cpu").backend().multi_power(law, bases.column_range(0, columns), exponents, expected);
+      ASSERT_EQ(to_naturals(ours), to_naturals(expected)) << "call " << call;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Growing, ::testing::ValuesIn(device_names()), test_name);
+
+}  // namespace
+}  // namespace hashweave::testing
