@@ -5,6 +5,7 @@
 #include <openssl/bn.h>
 #include <openssl/err.h>
 
+#include <exception>
 #include <memory>
 #include <stdexcept>
 #include <string>

@@ -1,3 +1,5 @@
+#include <exception>
+
 #include "coding/batches.hpp"
 #include "coding/block_sender.hpp"
 #include "coding/receiver_state.hpp"

@@ -1,6 +1,7 @@
 #include "hashweave/files.hpp"
 
 #include <deque>
+#include <exception>
 #include <ranges>
 
 #include "base/threads.hpp"
