@@ -104,12 +104,14 @@ std::shared_ptr<void> allocate_large(std::size_t bytes) {
   return block;
 }
 
+void advise_on_pages(void* start, std::size_t bytes, int advice) {
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) madvise(start, bytes / kHugePage * kHugePage, advice);
+}
+
 }  // namespace
 
-void ask_for_huge_pages(void* start, std::size_t bytes) {
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-}
+void ask_for_huge_pages(void* start, std::size_t bytes) { advise_on_pages(start, bytes, MADV_HUGEPAGE); }
+void avoid_huge_pages(void* start, std::size_t bytes) { advise_on_pages(start, bytes, MADV_NOHUGEPAGE); }
 
 std::shared_ptr<std::uint8_t> allocate_bytes(std::size_t count) {
   if (count >= SpareBlocks::kSmallest) return std::static_pointer_cast<std::uint8_t>(allocate_large(count));

@@ -14,6 +14,8 @@ std::shared_ptr<std::uint8_t> allocate_bytes(std::size_t count);
 std::shared_ptr<Word> allocate_words(std::size_t count);
 /// Asks for huge pages for memory from elsewhere that has not been touched yet.
 void ask_for_huge_pages(void* start, std::size_t bytes);
+/// The first touch of a huge page can take milliseconds on a virtual machine.
+void avoid_huge_pages(void* start, std::size_t bytes);
 
 /// Bytes that own their memory. Copies share it.
 struct OwnedBytes : std::span<std::uint8_t> {

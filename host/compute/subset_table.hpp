@@ -41,6 +41,9 @@ class SubsetTable {
   /// As PowerTable::build. Every call must be given the same bases.
   bool build(ChainEngine& engine, const Matrices& bases, double share);
 
+  /// The entries of one set, in the engine's memory.
+  [[nodiscard]] std::span<Word> memory() const { return {entries_.get(), layout_.entries() * entry_words_}; }
+
   /// As Backend::multi_power. It allocates scratch_numbers() for each row.
   void evaluate(ChainEngine& engine, const Matrices& exponents, const Matrices& out) const;
   [[nodiscard]] std::size_t scratch_numbers(const Matrices& exponents) const;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <utility>
 
 #include "base/fork.hpp"
 #include "base/packing.hpp"
@@ -50,7 +51,14 @@ class Table final : public PowerTable {
   Table(std::unique_ptr<ChainEngine> engine, const Matrices& bases, SubsetLayout layout)
       : engine_(std::move(engine)), bases_(resized(bases, bases.bits)), table_(*engine_, layout) {}
 
-  bool build(double share) override { return table_.build(*engine_, bases_, share); }
+  // A table that is built in slices starts in small pages, which the kernel joins later.
+  bool build(double share) override {
+    const std::span<Word> memory = table_.memory();
+    if (share < 1 && !std::exchange(started_, true)) avoid_huge_pages(memory.data(), memory.size_bytes());
+    const bool finished = table_.build(*engine_, bases_, share);
+    if (finished) ask_for_huge_pages(memory.data(), memory.size_bytes());
+    return finished;
+  }
   void evaluate(const Matrices& exponents, const Matrices& out) const override {
     evaluate_in_rounds(*engine_, table_, exponents, out);
   }
@@ -59,6 +67,7 @@ class Table final : public PowerTable {
   std::unique_ptr<ChainEngine> engine_;
   OwnedMatrices bases_;
   SubsetTable table_;
+  bool started_ = false;
 };
 
 std::string processor_name() {
