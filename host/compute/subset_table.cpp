@@ -154,13 +154,13 @@ std::size_t SubsetTable::scratch_numbers(const Matrices& exponents) const {
   return bits + (layout_.is_signed ? exponents.columns * words_for(bits) / entry_words_ : 0);
 }
 
-OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& given) const {
+OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& exponents) const {
   const std::size_t words = entry_words_;
-  const std::size_t rows = given.count * given.rows;
-  const unsigned bits = layout_.columns(given.bits);
-  const auto groups = static_cast<unsigned>(divide_up(given.columns, layout_.window));
-  const OwnedMatrices exponents = layout_.is_signed ? as_signed_bits(given, std::size_t{groups} * layout_.window, bits)
-                                                    : OwnedMatrices{given, nullptr};
+  const std::size_t rows = exponents.count * exponents.rows;
+  const unsigned bits = layout_.columns(exponents.bits);
+  const auto groups = static_cast<unsigned>(divide_up(exponents.columns, layout_.window));
+  const OwnedMatrices digits = layout_.is_signed ? as_signed_bits(exponents, std::size_t{groups} * layout_.window, bits)
+                                                 : OwnedMatrices{exponents, nullptr};
   // Few rows cannot fill a device. Slicing the groups and joining the slices by a tree costs no more products.
   const auto wanted_slices = std::clamp<std::size_t>(engine.width() / (rows * bits), 1, divide_up(groups, 2));
   const unsigned slice_groups = layout_.is_signed ? groups : divide_up(groups, wanted_slices);
@@ -174,11 +174,11 @@ OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& give
       entry_words_,
       layout_.window,
       static_cast<unsigned>(layout_.groups()),
-      static_cast<unsigned>(exponents.columns),
+      static_cast<unsigned>(digits.columns),
       bits,
       slices,
-      rows_of(exponents),
-      exponents.words,
+      rows_of(digits),
+      digits.words,
       layout_.is_signed});
 
   const std::size_t row_pitch = std::size_t{slices} * bits * words;
@@ -189,7 +189,7 @@ OwnedMatrices SubsetTable::bit_columns(ChainEngine& engine, const Matrices& give
                    lower);
   }
   const Matrices slices_side_by_side =
-      Matrices::dense(columns, {1, rows, std::size_t{slices} * bits}, entry_words_ * kWordBits, exponents.place);
+      Matrices::dense(columns, {1, rows, std::size_t{slices} * bits}, entry_words_ * kWordBits, digits.place);
   return {slices_side_by_side.column_range(0, bits), storage};
 }
 

@@ -1,5 +1,6 @@
 #include "cpu/backend.hpp"
 
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "compute/host_queue.hpp"
 #include "compute/subset_table.hpp"
 #include "cpu/operations.hpp"
+#include "cpu/rounding.hpp"
 #include "hashweave/device.hpp"
 #include "hashweave/error.hpp"
 
@@ -196,6 +198,14 @@ class CpuBackend final : public HostBackend {
   Kernels kernels_;
 };
 
+// An emulator such as Valgrind rounds to nearest whatever it is told, which would spoil products in double precision.
+[[maybe_unused]] const LimbKernels& if_rounding_obeys(const LimbKernels& fused) {
+  const Rounding rounding(FE_TOWARDZERO);
+  const volatile double three_quarters = 0.75;
+  const volatile double sum = std::fma(three_quarters, 1.0, 0x1p52);
+  return sum == 0x1p52 ? fused : kPortableLimbs;
+}
+
 Kernels chosen_kernels() {
   const std::vector<Kernels> supported = supported_kernels();
   const char* const wanted = std::getenv("HASHWEAVE_CPU");
@@ -215,16 +225,17 @@ std::vector<Kernels> supported_kernels() {
   std::vector<Kernels> supported;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const LimbKernels& limbs = if_rounding_obeys(kAvx2Limbs);
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
       if (__builtin_cpu_supports("avx512ifma")) supported.push_back({kIfmaLimbs, kAvx512VnniResidues, "ifma"});
-      supported.push_back({kAvx2Limbs, kAvx512VnniResidues, "avx512vnni"});
+      supported.push_back({limbs, kAvx512VnniResidues, "avx512vnni"});
     }
-    if (__builtin_cpu_supports("avxvnni")) supported.push_back({kAvx2Limbs, kAvxVnniResidues, "avxvnni"});
-    supported.push_back({kAvx2Limbs, kAvx2Residues, "avx2"});
+    if (__builtin_cpu_supports("avxvnni")) supported.push_back({limbs, kAvxVnniResidues, "avxvnni"});
+    supported.push_back({limbs, kAvx2Residues, "avx2"});
   }
 #elifdef __aarch64__
-  supported.push_back({kNeonLimbs, kNeonResidues, "neon"});
+  supported.push_back({if_rounding_obeys(kNeonLimbs), kNeonResidues, "neon"});
 #endif
   supported.push_back({kPortableLimbs, kPortableResidues, "portable"});
   return supported;

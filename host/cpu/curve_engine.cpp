@@ -12,7 +12,9 @@ namespace {
 using edwards::kPointWords;
 
 constexpr std::size_t kNanosecondsPerStep = 180;
-constexpr std::size_t kStepsPerTask = 1024;
+constexpr std::size_t kStepsBetweenInterrupts = 1024;
+// So many vectors share one inversion when a table is sealed. Each takes about a step.
+constexpr std::size_t kVectorsPerInversion = 256;
 // The values of so many chains take 200 kB, which leaves most of a core's cache to the table.
 constexpr std::size_t kMaxTaskItems = 1024;
 // A square root or an inversion.
@@ -123,7 +125,7 @@ void run_chains(const Kernels& kernels, const Program& program, PointForm first,
     // Spare lanes repeat the last item.
     std::vector<const Word*> operands(vectors * kernels.lanes);
     for (unsigned step = 0; step <= program.steps; ++step) {
-      if (step % kStepsPerTask == kStepsPerTask - 1) check_interrupt();
+      if ((step + 1) % kStepsBetweenInterrupts == 0) check_interrupt();
       lister.list(step, operands.data());
       std::ranges::fill(std::span(operands).subspan(items.count), operands[items.count - 1]);
       (step == 0 ? kernels.curve_load : kernels.curve_add)(chains, step == 0 ? first : multipliers, operands.data());
@@ -157,8 +159,8 @@ class CurveEngine final : public ChainEngine {
 
   void seal(Word* entries, std::size_t count) override {
     const std::size_t lanes = kernels_.lanes;
-    const std::size_t task_points = kStepsPerTask / 4 * lanes;
-    parallel_for(divide_up(count, task_points), kStepsPerTask * kNanosecondsPerStep, [&](std::size_t task) {
+    const std::size_t task_points = kVectorsPerInversion * lanes;
+    parallel_for(divide_up(count, task_points), kVectorsPerInversion * kNanosecondsPerStep, [&](std::size_t task) {
       std::vector<Word*> points;
       for (std::size_t i = task * task_points; i < std::min(count, (task + 1) * task_points); ++i)
         points.push_back(entries + i * kPointWords);

@@ -78,7 +78,7 @@ struct PairLanes {
     for_each_sum<Rows>([&](unsigned row, unsigned v) { totals[row][v] = Isa::total(sums[row][v]); });
   }
 
-  /// The same, for sums that would overflow. After every `Run` pairs but the last, a total becomes
+  /// Adds table x strips to totals that would overflow. After every `Run` pairs but the last, a total becomes
   /// shrink(row, vector, total).
   template <unsigned Run, unsigned Rows>
   [[gnu::always_inline]] static void add_runs(Table table, const Strip* strips, std::size_t pairs,
@@ -111,7 +111,7 @@ struct PairLanes {
     }
   }
 
-  /// It reads one entry past the last.
+  /// The sum of a b over one row, which add_shared_tile() adds in excess. It reads one entry past the last.
   [[gnu::always_inline]] static Word row_excess(const Pair* entries, std::size_t pairs) {
     Lanes sums{};
     for (std::size_t i = 0; i < pairs; i += kLanes) {
@@ -124,6 +124,7 @@ struct PairLanes {
     return excess;
   }
 
+  /// The sum of x y over each column, which add_shared_tile() also adds in excess.
   [[gnu::always_inline]] static Strip column_excess(const Strip* strips, std::size_t pairs) {
     Strip excess{};
     for (std::size_t i = 0; i < pairs; i += 2) {

@@ -33,7 +33,10 @@ constexpr auto kSmallPrimes = [] {
     };
     do candidate -= 2;
     while (is_composite());
-    for (fraction *= candidate; fraction >= 2; fraction /= 2) ++bits;
+    fraction *= candidate;
+    const int whole = std::bit_width(static_cast<unsigned>(fraction)) - 1;
+    fraction /= 1 << whole;
+    bits += whole;
     prime = {candidate, bits + fraction - 1};  // the chord lies under the logarithm
   }
   return primes;
@@ -139,12 +142,17 @@ unsigned residue_primes(double sum_bits) {
 
 std::shared_ptr<const ResidueBasis> residue_basis(const Natural& modulus, unsigned primes) {
   static constinit BriefMutex mutex;
-  const std::scoped_lock lock(mutex);
-  static std::array<std::shared_ptr<const Tables>, kKeptBases> latest_first;
-  auto* const found = std::find_if(latest_first.begin(), latest_first.end() - 1, [&](const auto& tables) {
+  static constinit std::array<std::shared_ptr<const Tables>, kKeptBases> latest_first;
+  std::unique_lock lock(mutex);
+  auto* found = std::ranges::find_if(latest_first, [&](const auto& tables) {
     return tables && tables->basis.primes == primes && tables->modulus == modulus;
   });
-  if (found == latest_first.end() - 1) *found = std::make_shared<Tables>(modulus, primes);
+  if (found == latest_first.end()) {
+    lock.unlock();  // The tables for the widest modulus take milliseconds.
+    auto tables = std::make_shared<const Tables>(modulus, primes);
+    lock.lock();
+    *--found = std::move(tables);
+  }
   std::rotate(latest_first.begin(), found, found + 1);
   return {latest_first.front(), &latest_first.front()->basis};
 }

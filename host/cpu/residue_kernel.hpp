@@ -222,9 +222,13 @@ class ResidueKernel {
     });
   }
 
-  // Sums too long for a lane, as low + 2^16 high. The last run must have a small term, to leave room for a carry.
+  // Sums too long for a lane, as low + 2^16 high. A carry is under 2^23, and there is room to add it to `low`: the
+  // last run has the laps or the quotient, which are under 2^11, or else the upper limbs of 2^32 / prime, which are
+  // tiny.
   template <unsigned Rows>
   struct LongSums {
+    static_assert(((2LL * kLimbRun - 1) * kMaxResidue + (1 << kQuotientSplit)) * 0x8000 + (1 << 23) <= INT32_MAX);
+
     Lanes low[Rows][2] = {};
     Lanes high[Rows][2] = {};
 
@@ -299,7 +303,7 @@ class ResidueKernel {
     Strip* const terms = results_ + row * result_pitch_;
     const Table constants{basis_.recombination, prime_pairs_ + kCorrectionPairs};
     const Strip addend = task_.accumulate ? load_addends(out, offsets) : Strip{};
-    // A fraction is off by 2^-33 at most, and a term is under 2^12.
+    // A fraction is off by 2^-33 at most, and a term is under 2^12. The error counts in units of 2^-16.
     const auto error = static_cast<std::int32_t>(prime_pairs_ / 16 + 2);
     const Strip laps = whole_part(constants, terms, prime_pairs_, error);
     for (unsigned v = 0; v < 2; ++v) terms[prime_pairs_].vectors[v] = P::pair(laps.vectors[v], addend.vectors[v]);

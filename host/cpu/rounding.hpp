@@ -7,13 +7,16 @@ namespace hashweave::cpu {
 /// Sets how this thread rounds floating-point numbers, until the end of the scope.
 class Rounding {
  public:
-  explicit Rounding(int mode) { std::fesetround(mode); }
+  explicit Rounding(int mode) {
+    std::fegetenv(&before_);
+    std::fesetround(mode);
+  }
   Rounding(const Rounding&) = delete;
   Rounding& operator=(const Rounding&) = delete;
-  ~Rounding() { std::fesetround(before_); }
+  ~Rounding() { std::fesetenv(&before_); }
 
  private:
-  int before_ = std::fegetround();
+  std::fenv_t before_{};
 };
 
 }  // namespace hashweave::cpu

@@ -48,8 +48,6 @@ class OwnGenerators {
       const OwnedMatrices more = OwnedMatrices::on_host({1, 1, count}, group_.modulus().bits());
       std::copy_n(derived.data, known * derived.words, more.data);
       write_generators(group_, known, more.column_range(known, count - known), backend);
-      // Only a toy group can repeat one.
-      if (group_.order().bits() < 128) check_distinct(more);
       return derived = more;
     });
   }

@@ -15,7 +15,8 @@ constexpr double kBuildingShare = 0.25;
 
 }  // namespace
 
-// Reaching one more word costs about as much as a row, so that is how far each row gets.
+// Says whether the call can use the table by words. Raising the bases for one more word costs about as much as a row,
+// so a call does that once for each of its rows, until every word has its bases.
 bool GrowingTable::goes_by_words(Use& use, Backend& backend, const TableLoad& call, double rows) const {
   if (call.bases > use.so_far.bases) use.by_word.clear();
   use.so_far = {std::max(use.so_far.bases, call.bases), use.so_far.rows + call.rows, use.so_far.bits + call.bits};
@@ -64,36 +65,74 @@ void GrowingTable::grow(Use& use, Backend& backend, const TableLoad& call, doubl
     plan = improve(*table_bytes_ - ready.layout.bytes(TablePlanner::entry_form(law_)));
   if (plan) {
     unfinished.reset();
-    if (is_affordable(plan->layout)) ready = {};
+    if (table_bytes_ && is_affordable(plan->layout)) ready = {};
     if (!table_bytes_) use.max_bytes = plan->work.max_bytes = backend.default_table_bytes();
     unfinished = {plan->layout, backend.tabulate(law_, bases_of(use, backend, plan->layout.bases), plan->work)};
   }
   if (!unfinished) return;
-  const bool at_once = (plan && !ready.powers) || is_affordable(unfinished->layout);
-  const double share = at_once ? 1 : kBuildingShare * own_cost / unfinished->layout.build_cost(law_);
+  const double share =
+      is_affordable(unfinished->layout) ? 1 : kBuildingShare * own_cost / unfinished->layout.build_cost(law_);
   // A build that is interrupted cannot go on.
   Table table = *std::exchange(unfinished, std::nullopt);
-  (!table.powers || table.powers->build(share) ? ready : unfinished.emplace()) = std::move(table);
+  if (!table.powers || table.powers->build(share)) {
+    ready = std::move(table);
+  } else {
+    unfinished = std::move(table);
+  }
 }
 
-GrowingTable::Choice GrowingTable::choose(Backend& backend, const TableLoad& call, std::size_t expected_rows,
-                                          std::size_t promised_bases) {
-  return uses_.with([&](std::map<Backend*, Use>& uses) {
-    Use& use = uses[&backend];
-    if (!use.max_bytes) use.max_bytes = table_bytes_ ? *table_bytes_ : backend.default_table_bytes();
-    const double rows = std::max(call.rows, static_cast<double>(expected_rows));
-    const bool by_words = goes_by_words(use, backend, call, rows);
-    if (std::exchange(use.by_words, by_words) != by_words) use.tables = {};
-    const std::size_t parts = by_words ? words_for(exponent_bits_) : 1;
-    use.tables.planner.promise(promised_bases * parts);
-    grow(use, backend, {call.bases * parts, call.rows, by_words ? call.rows * kWordBits : call.bits}, rows);
-    return Choice{use.tables.ready, by_words};
-  });
+// A call that fails is forgotten with the rest of the history, or the next one would build the table for it.
+GrowingTable::Choice GrowingTable::advance(Use& use, Backend& backend, const TableLoad& call,
+                                           std::size_t expected_rows) const try {
+  if (!use.max_bytes) use.max_bytes = table_bytes_ ? *table_bytes_ : backend.default_table_bytes();
+  const double rows = std::max(call.rows, static_cast<double>(expected_rows));
+  const bool by_words = goes_by_words(use, backend, call, rows);
+  if (std::exchange(use.by_words, by_words) != by_words) use.tables = {};
+  const std::size_t parts = by_words ? words_for(exponent_bits_) : 1;
+  grow(use, backend, {call.bases * parts, call.rows, by_words ? call.rows * kWordBits : call.bits}, rows);
+  return {use.tables.ready, by_words};
+} catch (...) {
+  use.tables.planner = {};
+  throw;
+}
+
+GrowingTable::Finished GrowingTable::finished_for(Backend& backend) {
+  const std::scoped_lock lock(finished_mutex_);
+  return finished_[&backend];
+}
+
+// The old table is freed after the lock is released.
+void GrowingTable::set_latest(Backend& backend, Choice choice) {
+  const std::scoped_lock lock(finished_mutex_);
+  std::swap(finished_[&backend].latest, choice);
+}
+
+// Under a limit that the user has set, a call waits for its turn instead, so that it holds on to no old table.
+GrowingTable::Choice GrowingTable::choose(Backend& backend, const TableLoad& call, std::size_t expected_rows) {
+  const auto advance_own = [&](std::map<Backend*, Use>& uses) {
+    return advance(uses[&backend], backend, call, expected_rows);
+  };
+  if (table_bytes_) return uses_.with(advance_own);
+  const Finished finished = finished_for(backend);
+  if (call.bases <= finished.prepared_bases) return finished.prepared;
+  if (advancing_process_.exchange(process_number()) == process_number()) return finished.latest;
+  const auto release = [](std::atomic<std::uint32_t>* process) { *process = 0; };
+  const std::unique_ptr<std::atomic<std::uint32_t>, decltype(release)> releaser(&advancing_process_);
+  Choice choice = uses_.with(advance_own);
+  set_latest(backend, choice);
+  return choice;
 }
 
 void GrowingTable::prepare(Backend& backend, std::size_t bases, std::size_t expected_rows) {
+  if (bases <= finished_for(backend).prepared_bases) return;
   const auto rows = static_cast<double>(expected_rows);
-  choose(backend, {bases, rows, rows * exponent_bits_}, 0, bases);
+  Use use;
+  Choice choice = advance(use, backend, {bases, rows, rows * exponent_bits_}, 0);
+  const std::scoped_lock lock(finished_mutex_);
+  Finished& finished = finished_[&backend];
+  if (bases <= finished.prepared_bases) return;
+  finished.prepared_bases = bases;
+  std::swap(finished.prepared, choice);
 }
 
 // The bases past the table's end go without one, and the two products are then joined.
@@ -116,7 +155,7 @@ void GrowingTable::evaluate_with(const Table& table, Backend& backend, const Mat
 void GrowingTable::evaluate(Backend& backend, const Matrices& exponents, const Matrices& out,
                             std::size_t expected_rows) {
   const auto rows = static_cast<double>(exponents.rows);
-  const auto [table, by_words] = choose(backend, {exponents.columns, rows, rows * exponents.bits}, expected_rows, 0);
+  const auto [table, by_words] = choose(backend, {exponents.columns, rows, rows * exponents.bits}, expected_rows);
   if (!by_words) return evaluate_with(table, backend, exponents, out);
   const unsigned words = words_for(exponent_bits_);
   const bool fits = exponents.words == words || (exponents.place == Place::kHost && exponents.bits <= exponent_bits_);

@@ -26,7 +26,8 @@ class GrowingTable {
   /// A table for `expected_rows` like these is built at once, if fewer have come so far.
   void evaluate(Backend& backend, const Matrices& exponents, const Matrices& out, std::size_t expected_rows = 0);
 
-  /// Builds the table for so many rows of full-width exponents now. No later one serves fewer bases.
+  /// Builds a table for so many rows of full-width exponents, unless an earlier call has built one as long. From now on
+  /// it serves every row of up to `bases`, and only longer ones make another table grow.
   void prepare(Backend& backend, std::size_t bases, std::size_t expected_rows);
 
  private:
@@ -56,7 +57,16 @@ class GrowingTable {
     bool by_words;
   };
 
-  Choice choose(Backend& backend, const TableLoad& call, std::size_t expected_rows, std::size_t promised_bases);
+  /// What a call can use without waiting for one that is building.
+  struct Finished {
+    std::size_t prepared_bases = 0;
+    Choice prepared{}, latest{};
+  };
+
+  Choice choose(Backend& backend, const TableLoad& call, std::size_t expected_rows);
+  Choice advance(Use& use, Backend& backend, const TableLoad& call, std::size_t expected_rows) const;
+  Finished finished_for(Backend& backend);
+  void set_latest(Backend& backend, Choice choice);
   bool goes_by_words(Use& use, Backend& backend, const TableLoad& call, double rows) const;
   void grow(Use& use, Backend& backend, const TableLoad& call, double rows) const;
   [[nodiscard]] OwnedMatrices bases_of(const Use& use, Backend& backend, std::size_t count) const;
@@ -67,6 +77,9 @@ class GrowingTable {
   unsigned exponent_bits_;
   std::optional<std::size_t> table_bytes_;
   Cache<std::map<Backend*, Use>> uses_;
+  std::atomic<std::uint32_t> advancing_process_ = 0;  // while one of its threads holds uses_
+  BriefMutex finished_mutex_;
+  std::map<Backend*, Finished> finished_;
 };
 
 }  // namespace hashweave

@@ -57,8 +57,7 @@ std::optional<TablePlanner::Plan> TablePlanner::improve(const GroupLaw& law, con
 
   std::optional<Plan> best;
   double least = total(current);
-  for (std::size_t bases : {alike.bases, history_.rbegin()->second.bases}) {
-    bases = std::max(bases, least_bases_);
+  for (const std::size_t bases : {alike.bases, history_.rbegin()->second.bases}) {
     const auto share = [&](const TableLoad& load) {
       return std::min(static_cast<double>(load.bases) / static_cast<double>(bases), 1.0);
     };

@@ -23,23 +23,20 @@ class TablePlanner {
   };
 
   void record(const TableLoad& call);
-  /// Later plans serve at least so many bases.
-  void promise(std::size_t bases) { least_bases_ = std::max(least_bases_, bases); }
 
   /// A table that is worth building in place of `current`, after the call has been recorded. `expected_rows` like the
   /// call's are counted even if fewer have come yet.
   [[nodiscard]] std::optional<Plan> improve(const GroupLaw& law, const SubsetLayout& current, const TableLoad& call,
                                             double expected_rows, unsigned max_bits, std::size_t max_bytes) const;
 
-  /// In products. Bases that the table lacks go without one.
+  /// The products that it takes to evaluate the rows. Bases past the table's end go without one.
   static double cost(const SubsetLayout& layout, const TableLoad& load);
-  /// That of the CPU. A GPU's own choice for the same work may be a bit narrower.
+  /// Plans assume the CPU's entries. A GPU may choose a slightly narrower table for the same work.
   static EntryForm entry_form(const GroupLaw& law);
 
  private:
   std::map<std::size_t, TableLoad> history_;  // by length, to within a sixteenth
   double exponent_bits_ = 0;                  // in all of it
-  std::size_t least_bases_ = 0;
 };
 
 }  // namespace hashweave

@@ -4,6 +4,9 @@ import ctypes
 import io
 import mmap
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +164,14 @@ def test_the_reference_survives_running_out_of_memory(operation, result):
     outcomes = run_python(SHORT_OF_MEMORY, operation).split()
     assert outcomes[-1] == result
     assert set(outcomes) <= {b"short", result}
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
+def test_arithmetic_is_right_under_an_emulator_that_ignores_the_rounding_mode():
+    code = """if True:
+        import hashweave as hw
+        n = 2**521 - 1
+        values = [3**300 + i for i in range(8)]
+        assert (hw.Zmod(n, device="cpu")(values) ** 5).tolist() == [pow(value, 5, n) for value in values]
+    """
+    subprocess.run(["valgrind", "--quiet", "--tool=none", sys.executable, "-c", code], check=True)

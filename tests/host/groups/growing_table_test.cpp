@@ -52,11 +52,59 @@ TEST(TablePlanner, FollowsTheLengthThatCarriesTheWork) {
   EXPECT_EQ(follower.layout.bases, 512);
 }
 
-TEST(TablePlanner, KeepsWhatWasPromised) {
-  Follower follower;
-  follower.planner.promise(5000);
-  follower.run(100, 20'000);
-  EXPECT_EQ(follower.layout.bases, 5000);
+/// Gives the generators of the small group, and counts how often it is asked for them.
+struct CountedBases {
+  OwnedMatrices operator()(Backend& /*backend*/, std::size_t count) {
+    if (on_request) on_request(count);
+    ++requests;
+    return all;
+  }
+
+  OwnedMatrices all = to_matrices(small_group().generators(300, "cpu"), {1, 1, 300}, small_group().modulus().bits());
+  std::function<void(std::size_t)> on_request{};
+  std::atomic<int> requests = 0;
+};
+
+void evaluate_zeros(GrowingTable& table, std::size_t rows, std::size_t columns) {
+  table.evaluate(Device("cpu").backend(), OwnedMatrices::zeros({1, rows, columns}, 253),
+                 OwnedMatrices::on_host({1, rows, 1}, small_group().modulus().bits()));
+}
+
+// Bases are asked for only to build a table, or to go without one.
+TEST(GrowingTable, APreparedTableOutlastsLongerRows) {
+  for (const std::size_t prepared : {20, 100}) {
+    CountedBases bases;
+    GrowingTable table(small_group().modulus(), std::ref(bases), 253, std::nullopt);
+    table.prepare(Device("cpu").backend(), prepared, 100);
+    evaluate_zeros(table, 30, 2 * prepared);
+    const int requests = bases.requests;
+    for (std::size_t columns = 1; columns <= prepared; ++columns) evaluate_zeros(table, 1, columns);
+    EXPECT_EQ(bases.requests, requests);
+  }
+}
+
+TEST(GrowingTable, ForgetsACallThatFailed) {
+  CountedBases bases;
+  GrowingTable table(small_group().modulus(), std::ref(bases), 253, std::nullopt);
+  evaluate_zeros(table, 5, 60);
+  bases.on_request = [](std::size_t count) {
+    if (count > 60) throw std::bad_alloc();
+  };
+  EXPECT_THROW(evaluate_zeros(table, 50, 300), std::bad_alloc);
+  EXPECT_NO_THROW(evaluate_zeros(table, 1, 60));
+}
+
+TEST(GrowingTable, ServesOtherThreadsWhileOneBuilds) {
+  CountedBases bases;
+  GrowingTable table(small_group().modulus(), std::ref(bases), 253, std::nullopt);
+  evaluate_zeros(table, 5, 60);
+  int served = 0;
+  bases.on_request = [&](std::size_t /*count*/) {
+    std::thread(evaluate_zeros, std::ref(table), 1, 60).join();
+    ++served;
+  };
+  evaluate_zeros(table, 5, 300);
+  EXPECT_EQ(served, 1);
 }
 
 class Growing : public ::testing::TestWithParam<std::string> {};
