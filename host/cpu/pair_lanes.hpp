@@ -91,11 +91,15 @@ struct PairLanes {
   }
 
   /// Winograd's inner product: (a + y)(b + x) is a x + b y, plus a b, which is the same in every column, plus x y,
-  /// which is the same in every row. It takes as many instructions, but leaves fewer to the multipliers. The totals
-  /// must start less row_excess() and column_excess(), and wrap around on the way. `pairs` is a multiple of kLanes.
+  /// which is the same in every row. It takes as many instructions, but leaves fewer to the multipliers. The excesses
+  /// are those of row_excess() and column_excess(). The totals wrap around on the way. `pairs` is a multiple of kLanes.
   template <unsigned Rows>
   [[gnu::always_inline]] static void add_shared_tile(Table table, const Strip* strips, std::size_t pairs,
+                                                     const Word* row_excesses, const Strip& column_excesses,
                                                      Lanes (&totals)[Rows][2]) {
+    for_each_sum<Rows>([&](unsigned row, unsigned v) {
+      totals[row][v] = Lanes(Words(totals[row][v]) - Words(column_excesses.vectors[v]) - row_excesses[row]);
+    });
     for (const Strip* const end = strips + pairs; strips != end; strips += kLanes, table.entries += kLanes) {
       HASHWEAVE_UNROLLED
       for (unsigned i = 0; i < kLanes; i += 2) {
@@ -127,6 +131,7 @@ struct PairLanes {
   /// The sum of x y over each column, which add_shared_tile() also adds in excess.
   [[gnu::always_inline]] static Strip column_excess(const Strip* strips, std::size_t pairs) {
     Strip excess{};
+#pragma GCC unroll 2
     for (std::size_t i = 0; i < pairs; i += 2) {
       for (unsigned v = 0; v < 2; ++v)
         excess.vectors[v] = Isa::add_products(excess.vectors[v], strips[i].vectors[v], strips[i + 1].vectors[v]);

@@ -2,8 +2,7 @@
 // conversions in and out are matrix products too, and run on the same loop.
 #pragma once
 
-#include "cpu/pair_lanes.hpp"
-#include "cpu/scratch_arena.hpp"
+#include "cpu/residue_tiles.hpp"
 
 namespace hashweave::cpu {
 
@@ -18,12 +17,10 @@ class ResidueKernel {
   static constexpr unsigned kStrip = 2 * kLanes;
   static_assert(kMaxStrip % kStrip == 0);
 
-  // The pairs that a lane can add up: residues times residues, and residues times signed limbs of 16 bits. There is
-  // room for what the run before has left.
-  static constexpr unsigned kResidueRun = 64;
+  using Prime = PrimeLanes<Isa>;
+
+  // The pairs of residues times signed limbs of 16 bits that a lane can add up, with room for what the run before left.
   static constexpr unsigned kLimbRun = 8;
-  static constexpr unsigned kMaxRuns = (1U << kMaxInnerBits) / (2 * kResidueRun);
-  static_assert(2LL * kResidueRun * kMaxResidue * kMaxResidue + kMaxResidue <= INT32_MAX);
   static_assert(2LL * kLimbRun * kMaxResidue * 0x8000 + 0xFFFF <= INT32_MAX);
 
  public:
@@ -47,15 +44,15 @@ class ResidueKernel {
         result_pitch_((prime_pairs_ + kCorrectionPairs) | 1),
         arena_(scratch),
         left_(arena_.template take<Lanes>(basis.primes * left_pitch_)),
-        row_excesses_(arena_.template take<Word>(basis.primes * task.rows * kMaxRuns)),
         right_(arena_.template take<Strip>(basis.primes * right_pitch_)),
         results_(arena_.template take<Strip>(task.rows * result_pitch_)),
         words_(arena_.template take<Strip>(basis.signed_words)),
-        addends_(arena_.template take<Strip>(basis.signed_words + 1)) {}
+        addends_(arena_.template take<Strip>(basis.signed_words + 1)),
+        tiles_(task, basis, arena_) {}
 
   void multiply() const {
     convert_left();
-    if constexpr (Isa::kSharesProducts) find_row_excesses();
+    for (unsigned prime = 0; prime < basis_.primes; ++prime) tiles_.prepare_left(prime, left_residues(prime));
     for (unsigned word = 0; word <= basis_.signed_words; ++word) addends_[word] = {};
     for (std::size_t column = 0; column < task_.columns; column += kStrip) {
       std::size_t offsets[kStrip];
@@ -77,23 +74,6 @@ class ResidueKernel {
   [[gnu::always_inline]] static void prefetch(const Word* row, const std::size_t* offsets, unsigned words) {
     for (std::size_t at = offsets[0]; at < offsets[kStrip - 1] + words + 15; at += 16) __builtin_prefetch(row + at);
   }
-
-  /// One prime in every lane.
-  struct Prime {
-    typename P::Halves value;
-    typename P::Floats reciprocal;
-
-    [[gnu::always_inline]] Prime(const ResidueBasis& basis, std::size_t index)
-        : value(typename P::Halves(Words{} + basis.values[index])),
-          reciprocal(basis.reciprocals[index] - typename P::Floats{}) {}
-
-    // Gives residues in the low halves. Adding 1.5 * 2^23 rounds the quotient and leaves it in the lowest bits.
-    [[nodiscard, gnu::always_inline]] Lanes reduce(Lanes sum) const {
-      const auto quotient = __builtin_convertvector(sum, typename P::Floats) * reciprocal + 0x1.8p23F;
-      return Lanes(typename P::Halves(sum) - typename P::Halves(quotient) * value);
-    }
-    [[nodiscard, gnu::always_inline]] Lanes shrink(Lanes sum) const { return Lanes(Words(reduce(sum)) << 16) >> 16; }
-  };
 
   // Converts the numbers at two lists of offsets, and writes each prime's pairs of residues, `pitch` vectors apart.
   [[gnu::flatten, gnu::noinline]] void convert(const Operand& operand, const Conversion& conversion, const Word* first,
@@ -165,61 +145,16 @@ class ResidueKernel {
     return {reinterpret_cast<const Pair*>(left_ + prime * left_pitch_), term_pairs_};
   }
 
-  // Calls visit(run, first, shared, count) for each run of pairs. Its first `shared` pairs take Winograd's way.
-  [[gnu::always_inline]] void for_each_run(const auto& visit) const {
-    for (std::size_t run = 0, first = 0; first < term_pairs_; ++run, first += kResidueRun) {
-      const std::size_t count = term_pairs_ - first < kResidueRun ? term_pairs_ - first : kResidueRun;
-      visit(run, first, Isa::kSharesProducts ? count / kLanes * kLanes : 0, count);
-    }
-  }
-
-  [[gnu::flatten, gnu::noinline]] void find_row_excesses() const {
-    Word* excesses = row_excesses_;
-    for (unsigned prime = 0; prime < basis_.primes; ++prime) {
-      for (std::size_t row = 0; row < task_.rows; ++row, excesses += kMaxRuns) {
-        for_each_run([&](std::size_t run, std::size_t first, std::size_t shared, std::size_t) {
-          excesses[run] = P::row_excess(left_residues(prime).from(row).entries + first, shared);
-        });
-      }
-    }
-  }
-
   // A lane of the results holds the residues for two successive primes.
   [[gnu::flatten, gnu::noinline]] void multiply_residues(unsigned index) const {
-    const Table left = left_residues(index);
-    const Strip* const right = right_ + index * right_pitch_;
     Strip* __restrict const results = results_ + index / 2;
     const std::size_t pitch = result_pitch_;
-    const Word* const row_excesses = row_excesses_ + index * task_.rows * kMaxRuns;
-    Strip column_excesses[kMaxRuns];
-    if constexpr (Isa::kSharesProducts) {
-      for_each_run([&](std::size_t run, std::size_t pair, std::size_t shared, std::size_t) {
-        column_excesses[run] = P::column_excess(right + pair, shared);
-      });
-    }
-    P::template for_each_tile<1>(task_.rows, [&]<unsigned Rows>(Fixed<Rows>, std::size_t first) {
-      Lanes sums[Rows][2] = {};
-      for_each_run([&](std::size_t run, std::size_t pair, std::size_t shared, std::size_t count) {
-        const Table rows = left.from(first);
-        if (run > 0) {
-          P::template for_each_sum<Rows>(
-              [&](unsigned row, unsigned v) { sums[row][v] = Prime(basis_, index).shrink(sums[row][v]); });
-        }
-        if constexpr (Isa::kSharesProducts) {
-          P::template for_each_sum<Rows>([&](unsigned row, unsigned v) {
-            sums[row][v] = Lanes(Words(sums[row][v]) - Words(column_excesses[run].vectors[v]) -
-                                 row_excesses[(first + row) * kMaxRuns + run]);
-          });
-          P::add_shared_tile({rows.entries + pair, rows.pitch}, right + pair, shared, sums);
-        }
-        P::add_tile({rows.entries + pair + shared, rows.pitch}, right + pair + shared, count - shared, sums);
-      });
-      const Prime prime(basis_, index);
-      P::template for_each_sum<Rows>([&](unsigned row, unsigned v) {
-        Lanes& result = results[(first + row) * pitch].vectors[v];
-        result = index % 2 == 0 ? prime.reduce(sums[row][v]) : P::pair(result, prime.reduce(sums[row][v]));
-      });
-    });
+    const Prime prime(basis_, index);
+    tiles_.multiply(index, left_residues(index), right_ + index * right_pitch_,
+                    [&](std::size_t row, unsigned v, Lanes sum) {
+                      Lanes& result = results[row * pitch].vectors[v];
+                      result = index % 2 == 0 ? prime.reduce(sum) : P::pair(result, prime.reduce(sum));
+                    });
   }
 
   // Sums too long for a lane, as low + 2^16 high. A carry is under 2^23, and there is room to add it to `low`: the
@@ -298,9 +233,9 @@ class ResidueKernel {
   // ResidueBasis describes the terms. The quotient is never too low. It is one too high only for a result just under
   // the modulus, which then comes out negative.
   [[gnu::flatten, gnu::noinline]] void recombine(std::size_t row, const std::size_t* offsets) const {
+    Strip* const terms = results_ + row * result_pitch_;
     Word* const out = task_.out.data + row * task_.out.row_pitch;
     if (row + 1 < task_.rows) prefetch(out + task_.out.row_pitch, offsets, task_.out.words);
-    Strip* const terms = results_ + row * result_pitch_;
     const Table constants{basis_.recombination, prime_pairs_ + kCorrectionPairs};
     const Strip addend = task_.accumulate ? load_addends(out, offsets) : Strip{};
     // A fraction is off by 2^-33 at most, and a term is under 2^12. The error counts in units of 2^-16.
@@ -330,12 +265,12 @@ class ResidueKernel {
   std::size_t term_pairs_, prime_pairs_;
   std::size_t left_pitch_, right_pitch_, result_pitch_;
   ScratchArena<Isa> arena_;
-  Lanes* left_;         // [prime][row][pair of terms], with a Pair in each lane
-  Word* row_excesses_;  // [prime][row][run]
-  Strip* right_;        // [prime][pair of terms]
-  Strip* results_;      // [row][pair of primes, and then the corrections]
+  Lanes* left_;     // [prime][row][pair of terms], with a Pair in each lane
+  Strip* right_;    // [prime][pair of terms]
+  Strip* results_;  // [row][pair of primes, and then the corrections]
   Strip* words_;
   Strip* addends_;
+  ResidueTiles<Isa> tiles_;
 };
 
 template <class Isa>
