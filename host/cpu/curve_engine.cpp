@@ -15,8 +15,8 @@ constexpr std::size_t kNanosecondsPerStep = 180;
 constexpr std::size_t kStepsBetweenInterrupts = 1024;
 // So many vectors share one inversion when a table is sealed. Each takes about a step.
 constexpr std::size_t kVectorsPerInversion = 256;
-// The values of so many chains take 200 kB, which leaves most of a core's cache to the table.
-constexpr std::size_t kMaxTaskItems = 1024;
+// The values of so many chains take 400 kB, and stay in a core's cache.
+constexpr std::size_t kMaxTaskItems = 2048;
 // A square root or an inversion.
 constexpr std::size_t kStepsInARoot = 25;
 
@@ -50,32 +50,36 @@ class Lister<chains::BitColumns> {
     }
   }
 
-  // A signed table holds the subsets that have the last member, each under the bits of the members that it lacks.
   void list(unsigned group, const Word** operands) const {
-    const Word is_signed = program_.is_signed ? 1 : 0;
-    const unsigned index_bits = program_.window - is_signed;
-    for (const auto& [cursor, items] : words_) {
-      const std::size_t first = std::size_t{group} * program_.window;
-      const auto members = std::min<std::ptrdiff_t>(program_.window, cursor.bases_left - std::ptrdiff_t(first));
-      if (members <= 0) {
-        operands = std::fill_n(operands, items, program_.table);
-        continue;
+    const std::size_t first = std::size_t{group} * program_.window;
+    const auto members_of = [&](const WordOfItems& word) {
+      return std::min<std::ptrdiff_t>(program_.window, word.cursor.bases_left - static_cast<std::ptrdiff_t>(first));
+    };
+    for (std::size_t start = 0; start < words_.size(); start += kWordsAtOnce) {
+      const std::span some = std::span(words_).subspan(start, std::min(kWordsAtOnce, words_.size() - start));
+      Square square{};
+      for (std::size_t lane = 0; lane < some.size(); ++lane) {
+        for (std::ptrdiff_t i = 0, members = members_of(some[lane]); i < members; ++i)
+          square[i][lane] = some[lane].cursor.exponent[(first + i) * program_.exponent_words];
       }
-      Square subsets{};
-      for (std::ptrdiff_t i = 0; i < members; ++i) subsets[i] = cursor.exponent[(first + i) * program_.exponent_words];
-      transpose(subsets);
-      for (Word& subset : subsets) {
-        const Word is_stored = subset >> index_bits;
-        const Word index = (subset ^ (0 - is_stored)) & ((Word{1} << index_bits) - 1);
-        subset = index * kPointWords + (is_signed - is_stored) * edwards::kElementWords;
+      transpose(square);
+      for (Lanes& subsets : square) subsets = offsets_of(subsets);
+      for (std::size_t lane = 0; lane < some.size(); ++lane) {
+        const auto& [cursor, items] = some[lane];
+        // The last slice may run past the groups, and then takes the empty subset of the first.
+        const Word* const entries = members_of(some[lane]) > 0
+                                        ? cursor.group_table + (std::size_t{group} << index_bits()) * kPointWords
+                                        : program_.table;
+        for (const Lanes& offsets : std::span(square).subspan(cursor.shift, items))
+          *operands++ = entries + offsets[lane];
       }
-      const Word* const entries = cursor.group_table + (std::size_t{group} << index_bits) * kPointWords;
-      for (std::size_t i = 0; i < items; ++i) *operands++ = entries + subsets[cursor.shift + i];
     }
   }
 
  private:
-  using Square = std::array<Word, kWordBits>;
+  static constexpr std::size_t kWordsAtOnce = 4;
+  using Lanes [[gnu::vector_size(kWordsAtOnce * sizeof(Word))]] = Word;
+  using Square = std::array<Lanes, kWordBits>;
 
   /// Items whose bits lie in the same word of each exponent.
   struct WordOfItems {
@@ -83,12 +87,22 @@ class Lister<chains::BitColumns> {
     std::size_t items;
   };
 
+  [[nodiscard]] unsigned index_bits() const { return program_.window - (program_.is_signed ? 1 : 0); }
+
+  // In words from the group's first entry. A signed table holds the subsets that have the last member, each under the
+  // bits of the members that it lacks. The others are their negatives.
+  [[nodiscard]] Lanes offsets_of(Lanes subsets) const {
+    const Lanes has_last = subsets >> index_bits();
+    const Lanes index = (subsets ^ (0 - has_last)) & ((Word{1} << index_bits()) - 1);
+    return index * kPointWords + ((program_.is_signed ? 1 : 0) - has_last) * edwards::kElementWords;
+  }
+
   template <unsigned Half = kWordBits / 2>
   static void transpose(Square& rows) {
     constexpr Word kLowHalves = ~Word{0} / ((Word{1} << Half) + 1);
     for (unsigned block = 0; block < kWordBits; block += 2 * Half) {
       for (unsigned i = block; i < block + Half; ++i) {
-        const Word swapped = (rows[i] >> Half ^ rows[i + Half]) & kLowHalves;
+        const Lanes swapped = (rows[i] >> Half ^ rows[i + Half]) & kLowHalves;
         rows[i] ^= swapped << Half;
         rows[i + Half] ^= swapped;
       }
