@@ -102,6 +102,16 @@ std::optional<std::size_t> first_not_below(std::span<const Word> numbers, const 
 }
 
 unsigned max_bits(std::span<const Word> numbers, unsigned words) {
+  // A long list is first or-ed into a few numbers, in one pass that the compiler can vectorise.
+  std::array<Word, 256> folded;
+  if (words <= folded.size() && numbers.size() > 2 * folded.size()) {
+    const std::size_t length = folded.size() / words * words;
+    std::ranges::copy(numbers.last(length), folded.begin());
+    for (std::size_t first = 0; first + length <= numbers.size(); first += length) {
+      for (std::size_t i = 0; i < length; ++i) folded[i] |= numbers[first + i];
+    }
+    numbers = std::span(folded).first(length);
+  }
   for (unsigned word = words; word-- > 0;) {
     Word any = 0;
     for (std::size_t at = word; at < numbers.size(); at += words) any |= numbers[at];

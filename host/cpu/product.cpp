@@ -68,7 +68,8 @@ Plan plan_residues(const Kernels& kernels, const Natural& modulus, const Matrice
   const auto conversion = [&](const Matrices& operand) { return 2.4 * product * (words_for(operand.bits) + 3) + 20; };
   const double recombination = 2.4 * (product + 3) * (words_for(modulus.bits() + 1) + 3) + 30;
   const double even_terms = 2 * std::ceil(sizes.terms / 2);
-  const double row = even_terms * (product + conversion(right) / static_cast<double>(rows)) + recombination;
+  const double shared = (even_terms * conversion(right) + 10 * primes) / static_cast<double>(rows);
+  const double row = even_terms * product + shared + recombination;
   return {Plan::Method::kResidues, rows, terms,
           600 + 25 * primes +
               sizes.rows * (even_terms * (conversion(left) / strip + 1) + std::ceil(sizes.columns / strip) * row),

@@ -58,7 +58,7 @@ void GrowingTable::grow(Use& use, Backend& backend, const TableLoad& call, doubl
                            use.by_words ? kWordBits : exponent_bits_, max_bytes);
   };
 
-  planner.record(call);
+  planner.record(law_, unfinished.value_or(ready).layout, call);
   std::optional<TablePlanner::Plan> plan = improve(use.max_bytes.value_or(0));
   // A limit that the user has set holds for the old table and the new one together.
   if (plan && table_bytes_ && !is_affordable(plan->layout))

@@ -19,7 +19,7 @@ unsigned mean_bits(const TableLoad& load) { return static_cast<unsigned>(std::lr
 
 }  // namespace
 
-void TablePlanner::record(const TableLoad& call) {
+void TablePlanner::record(const GroupLaw& law, const SubsetLayout& current, const TableLoad& call) {
   if (exponent_bits_ > kRememberedBits) {
     exponent_bits_ /= 2;
     for (TableLoad& load : history_ | std::views::values) load = {load.bases, load.rows / 2, load.bits / 2};
@@ -28,6 +28,15 @@ void TablePlanner::record(const TableLoad& call) {
   TableLoad& alike = history_[length_class(call.bases)];
   alike = {std::max(alike.bases, call.bases), alike.rows + call.rows, alike.bits + call.bits};
   exponent_bits_ += call.bits * static_cast<double>(call.bases);
+  if (call.bases <= current.bases) return;
+
+  // Long rows lose more without a table than short rows lose with a long one. Once they have lost what the current
+  // table cost, the short rows of the past no longer speak for it.
+  double lost = 0;
+  for (const TableLoad& load : history_ | std::views::values)
+    lost += static_cast<double>(load.bases - std::min(load.bases, current.bases)) * load.bits * kUntabledCost / 2;
+  if (lost > current.build_cost(law))
+    std::erase_if(history_, [&](const auto& entry) { return entry.second.bases <= current.bases; });
 }
 
 double TablePlanner::cost(const SubsetLayout& layout, const TableLoad& load) {

@@ -22,7 +22,8 @@ class TablePlanner {
     TableWork work;
   };
 
-  void record(const TableLoad& call);
+  /// `current` is the table in use, or the one being built.
+  void record(const GroupLaw& law, const SubsetLayout& current, const TableLoad& call);
 
   /// A table that is worth building in place of `current`, after the call has been recorded. `expected_rows` like the
   /// call's are counted even if fewer have come yet.

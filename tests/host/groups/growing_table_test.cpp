@@ -13,7 +13,7 @@ TableLoad one_row(std::size_t bases) { return {bases, 1, 253}; }
 struct Follower {
   void run(std::size_t bases, int calls) {
     for (int call = 0; call < calls; ++call) {
-      planner.record(one_row(bases));
+      planner.record(law, layout, one_row(bases));
       if (const auto plan = planner.improve(law, layout, one_row(bases), 1, 253, max_bytes)) {
         layout = plan->layout;
         spent += layout.build_cost(law);
@@ -44,10 +44,10 @@ TEST(TablePlanner, CostsUnderTwiceTheBestSingleTable) {
 TEST(TablePlanner, FollowsTheLengthThatCarriesTheWork) {
   Follower follower;
   follower.run(512, 5000);
-  follower.run(50'000, 1);
+  follower.run(20'000, 1);
   EXPECT_EQ(follower.layout.bases, 512);
-  follower.run(50'000, 100);
-  EXPECT_EQ(follower.layout.bases, 50'000);
+  follower.run(20'000, 4);
+  EXPECT_EQ(follower.layout.bases, 20'000);
   follower.run(512, 100'000);
   EXPECT_EQ(follower.layout.bases, 512);
 }
