@@ -24,7 +24,7 @@ def _generator(group: Group, generator: int | bytes) -> int:
 def prepare(
     group: str | Group | None = None, symbols: int = 512, *, device: str | None = None, allow_weak: bool = False
 ) -> None:
-    """Builds the tables that the scheme kfm needs for blocks of up to `symbols`, so that no later call waits for them.
+    """Builds the tables that the scheme kfm needs for blocks of up to `symbols`, so that no later call has to.
 
     They serve publishing and verifying in that group, and stay in memory until the process ends.
 
