@@ -199,7 +199,7 @@ class CpuBackend final : public HostBackend {
 };
 
 // An emulator such as Valgrind rounds to nearest whatever it is told, which would spoil products in double precision.
-[[maybe_unused]] const LimbKernels& if_rounding_obeys(const LimbKernels& fused) {
+[[maybe_unused]] LimbKernels if_rounding_obeys(const LimbKernels& fused) {
   const Rounding rounding(FE_TOWARDZERO);
   const volatile double three_quarters = 0.75;
   const volatile double sum = std::fma(three_quarters, 1.0, 0x1p52);
@@ -225,7 +225,7 @@ std::vector<Kernels> supported_kernels() {
   std::vector<Kernels> supported;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    const LimbKernels& limbs = if_rounding_obeys(kAvx2Limbs);
+    const LimbKernels limbs = if_rounding_obeys(kAvx2Limbs);
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
       if (__builtin_cpu_supports("avx512ifma")) supported.push_back({kIfmaLimbs, kAvx512VnniResidues, "ifma"});

@@ -73,7 +73,8 @@ void GrowingTable::grow(Use& use, Backend& backend, const TableLoad& call, doubl
   const double share =
       is_affordable(unfinished->layout) ? 1 : kBuildingShare * own_cost / unfinished->layout.build_cost(law_);
   // A build that is interrupted cannot go on.
-  Table table = *std::exchange(unfinished, std::nullopt);
+  Table table = std::move(*unfinished);
+  unfinished.reset();
   if (!table.powers || table.powers->build(share)) {
     ready = std::move(table);
   } else {

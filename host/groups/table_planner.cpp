@@ -6,8 +6,9 @@
 namespace hashweave {
 namespace {
 
-// What one bit of one exponent costs without a kept table.
-constexpr double kUntabledCost = 0.4;
+// Without a kept table, each row pays so much for preparing a base, and so much for each bit of its exponent.
+constexpr double kUntabledBaseCost = 32;
+constexpr double kUntabledBitCost = 0.3;
 // Past this many bits of exponents, which are about a minute's work for a core, older work counts for half.
 constexpr double kRememberedBits = 0x1p34;
 
@@ -16,6 +17,11 @@ std::size_t length_class(std::size_t bases) {
 }
 
 unsigned mean_bits(const TableLoad& load) { return static_cast<unsigned>(std::lround(load.bits / load.rows)); }
+
+double untabled_cost(const SubsetLayout& layout, const TableLoad& load) {
+  return static_cast<double>(load.bases - std::min(load.bases, layout.bases)) *
+         (load.rows * kUntabledBaseCost + load.bits * kUntabledBitCost);
+}
 
 }  // namespace
 
@@ -33,8 +39,7 @@ void TablePlanner::record(const GroupLaw& law, const SubsetLayout& current, cons
   // Long rows lose more without a table than short rows lose with a long one. Once they have lost what the current
   // table cost, the short rows of the past no longer speak for it.
   double lost = 0;
-  for (const TableLoad& load : history_ | std::views::values)
-    lost += static_cast<double>(load.bases - std::min(load.bases, current.bases)) * load.bits * kUntabledCost / 2;
+  for (const TableLoad& load : history_ | std::views::values) lost += untabled_cost(current, load) / 2;
   if (lost > current.build_cost(law))
     std::erase_if(history_, [&](const auto& entry) { return entry.second.bases <= current.bases; });
 }
@@ -42,7 +47,7 @@ void TablePlanner::record(const GroupLaw& law, const SubsetLayout& current, cons
 double TablePlanner::cost(const SubsetLayout& layout, const TableLoad& load) {
   const std::size_t covered = std::min(load.bases, layout.bases);
   return static_cast<double>(divide_up(covered, layout.window)) * load.rows * layout.columns(mean_bits(load)) +
-         static_cast<double>(load.bases - covered) * load.bits * kUntabledCost;
+         untabled_cost(layout, load);
 }
 
 EntryForm TablePlanner::entry_form(const GroupLaw& law) {
